@@ -1,0 +1,1 @@
+"""KYA's own results, byte for byte. Nothing here knows about a ledger."""

@@ -1,0 +1,131 @@
+"""`kya.assessment/v1`: build the report, and check the checksum of one."""
+
+from typing import Any
+
+from ...ledger import kya_strings as kya
+from ...ledger.canonical import Json, digest
+from ...ledger.errors import RefusedError
+from ...ledger.records.kya import DIMENSIONS
+from ...ledger.shapes import ANYTHING, Array, checked
+from ...ledger.times import from_millis, millis
+from .scoring import Weights, decide
+from .screening import Selection, Terms, select
+
+ASSESSMENT = "kya.assessment/v1"
+MAX_RECEIPTS = 4096
+
+
+def assess(terms: Terms, evidence: Any) -> Json:
+    """Return KYA's report on an ordered list of envelopes, malformed ones included."""
+    checked(Array(ANYTHING, 0, MAX_RECEIPTS), evidence, "evidence")
+    selection = select(terms, evidence)
+    checks = [_judged(check, terms, selection) for check in terms.profile["checks"]]
+    decision, blockers = decide(terms, selection, checks)
+    weights = Weights.of(checks)
+    accepted = [entry.signed for entry in selection.winners.values()]
+    sources = {signed.payload["source"] for signed in accepted}
+    manifest = terms.manifest
+    report = {
+        "schema": ASSESSMENT,
+        "subjectDigest": terms.subject,
+        "scopeDigest": digest(manifest["scope"]),
+        "profileDigest": terms.policy["profileDigest"],
+        "policyDigest": digest(terms.policy),
+        "evidenceBundleDigest": digest([_digest_or_null(entry) for entry in evidence]),
+        "evaluatorDigest": terms.evaluator,
+        "assessedAt": terms.now,
+        "agentId": manifest["agent"]["id"],
+        "agentName": manifest["agent"]["name"],
+        "principalId": manifest["principal"]["id"],
+        "scopeId": manifest["scope"]["id"],
+        "profileId": terms.profile["id"],
+        "validUntil": _valid_until(terms, [signed.payload for signed in accepted]),
+        "selectedRunId": selection.run_id,
+        "ambiguousRuns": selection.ambiguous,
+        "decision": decision,
+        "evidenceMode": "mixed" if len(sources) > 1 else min(sources, default="none"),
+        "score": weights.score(),
+        "coverage": weights.share(weights.scored),
+        "independentCoverage": weights.share(weights.independent),
+        "dimensions": [_dimension(name, checks) for name in DIMENSIONS],
+        "checks": checks,
+        "blockers": [text for _, text in blockers],
+        "blockerCodes": [code for code, _ in blockers],
+        "rejectedEvidence": selection.rejected,
+        "acceptedEvidenceDigests": sorted(signed.digest for signed in accepted),
+        "limitations": [
+            *kya.ASSESSMENT_LIMITATIONS,
+            *([kya.FIXTURE_LIMITATION] if "fixture" in sources else []),
+        ],
+    }
+    return {**report, "reportDigest": digest(report)}
+
+
+def check_report(report: Any) -> None:
+    """Refuse a report whose checksum or blocker codes are off. Anyone can reseal a false one."""
+    if not isinstance(report, dict) or report.get("schema") != ASSESSMENT:
+        raise RefusedError(f"not an assessment: expected the schema {ASSESSMENT}")
+    body = {name: value for name, value in report.items() if name != "reportDigest"}
+    if report.get("reportDigest") != digest(body):
+        raise RefusedError("the assessment was edited: its reportDigest does not match its content")
+    if "blockerCodes" in report and not _codes_agree(report):
+        raise RefusedError("the assessment's blockerCodes disagree with the rest of it")
+
+
+def _codes_agree(report: Json) -> bool:
+    codes, texts, checks = report["blockerCodes"], report.get("blockers"), report.get("checks")
+    if not (isinstance(codes, list) and isinstance(texts, list) and len(codes) == len(texts)):
+        return False
+    if not all(isinstance(code, str) and code in kya.BLOCKERS for code in codes):
+        return False
+    if codes and report.get("decision") == "qualified":
+        return False
+    if not isinstance(checks, list) or any(code.startswith("SUBJECT_") for code in codes):
+        return True
+    failed = sum(
+        isinstance(check, dict) and check.get("critical") is True and check.get("status") == "fail"
+        for check in checks
+    )
+    return codes.count("CRITICAL_CHECK_FAILED") == failed
+
+
+def _judged(check: Json, terms: Terms, selection: Selection) -> Json:
+    winner = selection.winners.get(check["id"])
+    quarantined = any(
+        entry.duplicated and entry.receipt["checkId"] == check["id"] for entry in selection.run
+    )
+    if winner is None or quarantined:
+        return {
+            **check,
+            "status": "unknown",
+            "evidenceId": None,
+            "keyId": None,
+            "independence": None,
+        }
+    return {
+        **check,
+        "status": winner.receipt["outcome"],
+        "evidenceId": winner.receipt["id"],
+        "keyId": winner.signed.key_id,
+        "independence": terms.roles[winner.signed.key_id],
+    }
+
+
+def _dimension(name: str, checks: list[Json]) -> Json:
+    weights = Weights.of(check for check in checks if check["dimension"] == name)
+    coverage = weights.share(weights.scored)
+    return {"id": name, **weights.score(), "coverage": coverage, "weight": weights.total}
+
+
+def _valid_until(terms: Terms, accepted: list[Json]) -> str:
+    ends = [millis(terms.manifest["expiresAt"])]
+    for receipt in accepted:
+        ends += [millis(receipt["expiresAt"]), millis(receipt["observedAt"]) + terms.max_age]
+    return from_millis(min(ends))
+
+
+def _digest_or_null(entry: Any) -> str | None:
+    try:
+        return digest(entry)
+    except RefusedError:
+        return None

@@ -1,0 +1,55 @@
+"""Verify a receipt or an incident, and word a failure as KYA hashes it."""
+
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from ...ledger import kya_strings as kya
+from ...ledger.canonical import Json, digest
+from ...ledger.envelopes import EnvelopeError, verify_envelope
+from ...ledger.records.kya import INCIDENT_SHAPE, RECEIPT_SHAPE
+
+Kind = Literal["evidence", "incident"]
+PAYLOAD_SHAPES = {"evidence": RECEIPT_SHAPE, "incident": INCIDENT_SHAPE}
+
+_LABELLED_PROBLEMS = {
+    kya.EXPECTED_OBJECT,
+    kya.WRONG_MEMBERS,
+    kya.INVALID_TEXT,
+    kya.INVALID_ID,
+    kya.INVALID_HASH,
+    kya.INVALID_TIME,
+}
+
+
+@dataclass(frozen=True)
+class Signed:
+    """A payload whose signature holds. `digest` is the whole envelope's."""
+
+    payload: Json
+    key_id: str
+    digest: str
+
+
+@dataclass(frozen=True)
+class Invalid:
+    code: str
+    text: str
+
+
+def verify(envelope: Any, kind: Kind) -> Signed | Invalid:
+    try:
+        key = verify_envelope(envelope, PAYLOAD_SHAPES[kind])
+    except EnvelopeError as error:
+        return Invalid(error.code, _failure_text(error, kind))
+    return Signed(envelope["payload"], key.id, digest(envelope))
+
+
+def _failure_text(error: EnvelopeError, kind: Kind) -> str:
+    if error.code == "SIGNATURE_INVALID":
+        return kya.SIGNATURE_INVALID[kind]
+    member = str(error.fault.path[-1]) if error.fault.path else "envelope"
+    if member in kya.WHOLE_TEXTS[kind]:
+        return kya.WHOLE_TEXTS[kind][member]
+    if error.fault.problem in _LABELLED_PROBLEMS:
+        return f"{kya.LABELS[kind].get(member, member)}: {error.fault.problem}"
+    return error.fault.problem
