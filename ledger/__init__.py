@@ -1,0 +1,45 @@
+"""The signed, append-only store. It knows each record's shape and streams, never its meaning."""
+
+from .canonical import Json, canon, digest
+from .envelopes import sign
+from .errors import (
+    ForkError,
+    KyaError,
+    RefusedError,
+    RollbackError,
+    StorageError,
+    StreamMovedError,
+    UpgradeNeededError,
+    VerificationError,
+)
+from .events import Event
+from .keyfiles import load_public_key, load_signing_key
+from .keys import PublicKey, SigningKey
+from .ledger import Audited, Exported, Ledger
+from .views import View
+from .writer import Appended
+
+__all__ = [
+    "Appended",
+    "Audited",
+    "Event",
+    "Exported",
+    "ForkError",
+    "Json",
+    "KyaError",
+    "Ledger",
+    "PublicKey",
+    "RefusedError",
+    "RollbackError",
+    "SigningKey",
+    "StorageError",
+    "StreamMovedError",
+    "UpgradeNeededError",
+    "VerificationError",
+    "View",
+    "canon",
+    "digest",
+    "load_public_key",
+    "load_signing_key",
+    "sign",
+]

@@ -12,8 +12,8 @@ class RefusedError(KyaError):
 class UpgradeNeededError(RefusedError):
     """The data is newer than this program. That says nothing about its integrity."""
 
-    def __init__(self, what: str) -> None:
-        super().__init__(f"upgrade needed: {what} is unknown to this version of kya-ledger")
+    def __str__(self) -> str:
+        return f"upgrade needed: {self.args[0]} is unknown to this version of kya-ledger"
 
 
 class StreamMovedError(RefusedError):

@@ -1,0 +1,115 @@
+"""A bundle's lines, read one at a time. Spacing and encoding are free; content is not."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, TextIO
+
+import orjson
+
+from ..canonical import Json, JsonSyntaxError, parse_container
+from ..errors import RefusedError, UpgradeNeededError, VerificationError
+from ..events import StoredEvent, stored_from_json
+from ..shapes import ANYTHING, HASH, Array, Integer, Nullable, Object, OneOf, Shape, Text
+from . import BUNDLE
+
+MAX_LINE = 16 << 20
+
+EVENT_LINE = Object({"header": ANYTHING, "record": ANYTHING})
+_CONTENTS = Object(
+    {
+        "schema": OneOf(BUNDLE),
+        "ledger": HASH,
+        "head": HASH,
+        "events": Integer(2),
+        "streams": Nullable(Array(Text(256), 1, 100_000, distinct=True)),
+        "extends": Nullable(HASH),
+        "originals": Array(HASH, 0, 200_000, distinct=True),
+    }
+)
+
+
+class Lines:
+    """A cursor over the lines, which always holds the next one parsed."""
+
+    def __init__(self, file: TextIO, path: Path) -> None:
+        self._file = file
+        self._path = path
+        self._number = 0
+        self._next: Any = None
+        self._ended = False
+
+    def contents(self) -> Json:
+        """Read the first line. A file that was never a bundle is refused, not called damaged."""
+        try:
+            self._advance()
+        except VerificationError as error:
+            raise RefusedError(f"{self._path} is not a kya-ledger bundle ({error})") from None
+        match self._next:
+            case {"schema": str(schema)} if schema != BUNDLE and schema.startswith(BUNDLE[:-1]):
+                raise UpgradeNeededError(f"the bundle format {schema}")
+            case {"schema": "kya-ledger.bundle/v1"} | {"header": _} | {"siblings": _} | {"data": _}:
+                return self.take(_CONTENTS, "the table of contents")
+        what = "empty" if self._ended else "not a kya-ledger bundle; make one with `kya export`"
+        raise RefusedError(f"{self._path} is {what}")
+
+    def next_has(self, member: str, value: str | None = None) -> bool:
+        found = self._next.get(member) if isinstance(self._next, dict) else None
+        return found is not None and value in (None, found)
+
+    def take(self, shape: Shape, what: str) -> Json:
+        line: Json = self._checked(shape, what)
+        self._advance()
+        return line
+
+    def events(self) -> Iterator[StoredEvent]:
+        while self.next_has("header"):
+            try:
+                stored = stored_from_json(self._checked(EVENT_LINE, "an event"))
+            except RefusedError as error:
+                raise self.damaged(str(error)) from None
+            yield stored
+            self._advance()
+
+    def end(self) -> None:
+        if not self._ended:
+            raise self.damaged("the table of contents lists no such line here")
+
+    def damaged(self, problem: str) -> VerificationError:
+        return VerificationError(f"{self._path}, line {self._number}: {problem}")
+
+    def _checked(self, shape: Shape, what: str) -> Any:
+        if self._ended:
+            raise self.damaged(f"the file was cut short: it ends before {what}")
+        try:
+            shape.check(self._next)
+        except RefusedError as error:
+            raise self.damaged(f"expected {what}: {error}") from None
+        return self._next
+
+    def _advance(self) -> None:
+        while line := self._file.readline(MAX_LINE + 1):
+            self._number += 1
+            if len(line) > MAX_LINE:
+                raise self.damaged(f"the line is longer than {MAX_LINE:,} characters")
+            if not line.isspace():
+                self._next = self._parse(line)
+                return
+        self._next, self._ended = None, True
+
+    def _parse(self, line: str) -> Any:
+        try:
+            # A line that survives a round trip has lost no repeated member, and this is faster.
+            value = orjson.loads(line)
+            if orjson.dumps(value, option=orjson.OPT_APPEND_NEWLINE) == line.encode():
+                return value
+        except (orjson.JSONDecodeError, orjson.JSONEncodeError):
+            pass
+        try:
+            return parse_container(line)
+        except RefusedError as error:
+            if isinstance(error, JsonSyntaxError) and not line.endswith("\n"):
+                raise self.damaged(
+                    "the file was cut short in mid-line, as an interrupted copy leaves it; "
+                    "copy or export it again"
+                ) from None
+            raise self.damaged(str(error)) from None

@@ -1,0 +1,79 @@
+"""Write a bundle: a contents line, events, a slice's proofs, then any originals."""
+
+import base64
+from collections.abc import Iterable, Iterator, Sequence
+from typing import BinaryIO
+
+import orjson
+
+from ..canonical import Json
+from ..events import Event, StoredEvent
+from ..originals import Originals
+from ..sources import Source
+from ..views import View
+from . import BUNDLE
+
+_ORIGINAL_CHUNK = 3 << 16
+
+
+def write_whole(
+    file: BinaryIO, view: View, events: Iterable[StoredEvent], originals: Sequence[str]
+) -> int:
+    count = view.seal.seq + 1
+    file.write(_line(_contents(view, count, originals)))
+    file.writelines(map(_event_line, events))
+    return count
+
+
+def write_slice(
+    file: BinaryIO, view: View, source: Source, pinned: Event | None, originals: Sequence[str]
+) -> int:
+    """With `pinned`, also prove that the head extends that earlier seal."""
+    events = view.all_events()
+    if pinned and pinned.digest == view.head:
+        pinned = None
+    names = sorted(view.streams)
+    contents = _contents(view, len(events), originals)
+    file.write(_line({**contents, "streams": names, "extends": pinned and pinned.digest}))
+    for event in events:
+        event.verify()
+        file.write(_event_line(event.stored))
+    for name in names:
+        proof = view.streams[name].proof
+        entry = proof.entry and _hex(proof.entry)
+        file.write(_line({"stream": name, "siblings": _hex(proof.siblings), "entry": entry}))
+    if pinned:
+        path = source.inclusion(pinned.seq, view.seal)
+        file.write(_line({"extends": pinned.to_json(), "path": _hex(path)}))
+    return len(events)
+
+
+def original_lines(originals: Originals, digests: Sequence[str]) -> Iterator[bytes]:
+    for digest in digests:
+        with originals.open_salted(digest) as file:
+            while chunk := file.read(_ORIGINAL_CHUNK):
+                yield _line({"original": digest, "data": base64.b64encode(chunk).decode()})
+
+
+def _contents(view: View, events: int, originals: Sequence[str]) -> Json:
+    return {
+        "schema": BUNDLE,
+        "ledger": view.authority.ledger_id,
+        "head": view.head,
+        "events": events,
+        "streams": None,
+        "extends": None,
+        "originals": list(originals),
+    }
+
+
+def _event_line(event: StoredEvent) -> bytes:
+    return b'{"header":%b,"record":%b}\n' % event
+
+
+def _line(value: Json) -> bytes:
+    return orjson.dumps(value, option=orjson.OPT_APPEND_NEWLINE)
+
+
+def _hex(hashes: Iterable[bytes]) -> list[str]:
+    return [value.hex() for value in hashes]

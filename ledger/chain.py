@@ -1,0 +1,104 @@
+"""Extend chain, tree, streams and index by one event at a time. Append and audit share this."""
+
+from .canonical import Json
+from .errors import VerificationError
+from .events import Header, StoredEvent
+from .index import Index
+from .merkle import Frontier, leaf_hash
+from .records.structure import SEAL
+from .stores import LOWEST_STORED_LEVEL, Rows, Tables
+from .streams import EMPTY, StreamTip, stream_key
+
+_FLUSH_EVENTS = 4096
+_FLUSH_BYTES = 4 << 20
+
+
+class Chain:
+    """The growing end of a ledger. Rows reach the tables on `flush`, which bounds memory."""
+
+    def __init__(
+        self,
+        tables: Tables,
+        frontier: Frontier | None = None,
+        last: str | None = None,
+        index_root: bytes = EMPTY,
+    ) -> None:
+        self.frontier = frontier or Frontier()
+        self.last = last
+        self._tables = tables
+        self._index = Index(tables.index_node, index_root)
+        self._rows = Rows()
+        self._bytes = 0
+        self._tips: dict[str, tuple[bytes, StreamTip]] = {}
+        self._unindexed: dict[bytes, bytes] = {}
+
+    @property
+    def size(self) -> int:
+        return self.frontier.size
+
+    def position_of(self, repeat_key: bytes) -> int | None:
+        seq = self._rows.lookup.get(repeat_key)
+        return self._tables.lookup(repeat_key) if seq is None else seq
+
+    def tip(self, name: str) -> StreamTip:
+        return self._entry(name)[1]
+
+    def add(
+        self, header: Header, encoded: bytes, repeat_key: bytes, stored: StoredEvent | None
+    ) -> bytes:
+        """Add the next event and return its digest. Without `stored`, keep only derived rows."""
+        rows, seq, digest = self._rows, header.seq, leaf_hash(encoded)
+        if stored:
+            rows.events.append((seq, *stored))
+            self._bytes += len(stored.record)
+        rows.lookup[digest if header.type == SEAL else repeat_key] = seq
+        for node in self.frontier.add(digest):
+            if node[0] >= LOWEST_STORED_LEVEL:
+                rows.tree_nodes.append(node)
+        for name in header.streams:
+            key, tip = self._entry(name)
+            tip = tip.after(digest)
+            self._tips[name] = key, tip
+            self._unindexed[key] = tip.state
+            rows.stream_events.append((key, seq, tip.length, tip.state))
+        self.last = digest.hex()
+        if (
+            len(rows.lookup) + len(rows.stream_events) > 2 * _FLUSH_EVENTS
+            or self._bytes > _FLUSH_BYTES
+        ):
+            self.flush()
+        return digest
+
+    def seal_payload(self, ledger_id: str, at: str) -> Json:
+        """Return what a true seal of everything so far states."""
+        self._update_index()
+        return {
+            "schema": SEAL,
+            "ledger": ledger_id,
+            "at": at,
+            "size": self.size,
+            "root": self.frontier.root().hex(),
+            "index": self._index.root.hex(),
+        }
+
+    def flush(self) -> None:
+        self._update_index()
+        self._tables.insert(self._rows)
+        self._tables.set_index_nodes(self._index.changed)
+        self._index.changed.clear()
+        self._tips.clear()
+        self._rows, self._bytes = Rows(), 0
+
+    def _update_index(self) -> None:
+        self._index.update(self._unindexed)
+        self._unindexed.clear()
+
+    def _entry(self, name: str) -> tuple[bytes, StreamTip]:
+        if name not in self._tips:
+            key = stream_key(name)
+            tip = self._tables.stream_tip(key, self.size)
+            # The index is checked against the last seal, so this check covers the table too.
+            if tip.state != self._index.state(key):
+                raise VerificationError(f"the stored stream {name} does not match the newest seal")
+            self._tips[name] = key, tip
+        return self._tips[name]

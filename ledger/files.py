@@ -1,0 +1,111 @@
+"""Reading the files that people save, and writing ours so that a crash leaves old or new."""
+
+import io
+import json
+import os
+import secrets
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, BinaryIO, TextIO
+
+from .canonical import MAX_BYTES, parse, parse_container
+from .errors import RefusedError
+
+
+@contextmanager
+def open_text(path: Path) -> Iterator[TextIO]:
+    """Open text in any of the encodings that `json` reads: UTF-8, -16 or -32, BOM or not."""
+    try:
+        binary = path.open("rb")
+    except OSError as error:
+        raise RefusedError(f"cannot read {path}: {error.strerror}") from None
+    try:
+        with io.TextIOWrapper(binary, json.detect_encoding(binary.peek(4)[:4])) as text:
+            yield text
+    except UnicodeDecodeError as error:
+        raise RefusedError(f"{path} is not {error.encoding} text; save it as UTF-8") from None
+
+
+def read_text(path: Path, limit: int = MAX_BYTES) -> str:
+    with open_text(path) as file:
+        text = file.read(limit + 1)
+    if len(text) > limit:
+        raise RefusedError(f"{path} is larger than {limit:,} bytes")
+    if not text.strip():
+        raise RefusedError(f"{path} is empty")
+    return text
+
+
+def read_json(path: Path, limit: int = MAX_BYTES) -> Any:
+    """Read a KYA document, or with a higher `limit`, a container that is never hashed whole."""
+    text = read_text(path, limit)
+    try:
+        return parse(text) if limit <= MAX_BYTES else parse_container(text)
+    except RefusedError as error:
+        raise RefusedError(f"{path}: {error}") from None
+
+
+def write_json(path: Path, value: Any, *, replace: bool = False, private: bool = False) -> None:
+    with writing(path, replace=replace, private=private) as file:
+        file.write(json.dumps(value, indent=2).encode() + b"\n")
+
+
+@contextmanager
+def writing(path: Path, *, replace: bool = False, private: bool = False) -> Iterator[BinaryIO]:
+    """Yield a file that appears at `path`, whole and on disk, only if the block succeeds."""
+    if not replace and path.exists():
+        raise RefusedError(f"{path} already exists; remove it or choose another name")
+    if replace:
+        path = path.resolve()  # write through a symbolic link, not over it
+        if path.exists() and not path.is_file():
+            raise RefusedError(f"{path} is not a regular file")
+    path.parent.mkdir(parents=True, exist_ok=True)
+    draft = path.with_name(f".{secrets.token_hex(8)}.new")
+    mode = 0o600 if private else 0o666
+    try:
+        with open(draft, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
+            yield file
+            file.flush()
+            os.fsync(file.fileno())
+        if replace:
+            draft.replace(path)
+        else:
+            os.link(draft, path)
+    finally:
+        draft.unlink(missing_ok=True)
+    sync_folder(path.parent)
+
+
+def make_private_folder(folder: Path) -> None:
+    """Create a folder that other users cannot enter and git will not pick up."""
+    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    (folder / ".gitignore").write_text("*\n")
+
+
+def sync_folder(folder: Path) -> None:
+    with _descriptor(folder) as descriptor:
+        os.fsync(descriptor)
+
+
+@contextmanager
+def locked(path: Path, *, shared: bool = False) -> Iterator[None]:
+    """Hold a lock on a file or folder that exists. It dies with the process."""
+    import fcntl
+
+    with _descriptor(path) as descriptor:
+        fcntl.flock(descriptor, fcntl.LOCK_SH if shared else fcntl.LOCK_EX)
+        try:
+            yield
+        finally:
+            # Closing is not enough: a child forked meanwhile holds a copy of the descriptor.
+            fcntl.flock(descriptor, fcntl.LOCK_UN)
+
+
+@contextmanager
+def _descriptor(path: Path) -> Iterator[int]:
+    descriptor = os.open(path, os.O_RDONLY)
+    try:
+        yield descriptor
+    finally:
+        os.close(descriptor)

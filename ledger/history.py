@@ -1,0 +1,35 @@
+"""Browse events outside any stream. Each is tied to the head before it is shown."""
+
+from collections.abc import Iterator
+
+from .errors import VerificationError
+from .events import Event, open_event
+from .merkle import is_included
+from .sources import WholeSource
+from .views import View
+
+_PAGE = 200
+
+
+def newest_first(source: WholeSource, view: View, start: int) -> Iterator[Event]:
+    """Yield event `start` and every one before it. The chain shows that none is left out."""
+    event = proven_event(source, view, start)
+    yield event
+    for stop in range(start, 0, -_PAGE):
+        first = max(0, stop - _PAGE)
+        for seq, stored in reversed(list(enumerate(source.events(first, stop), first))):
+            follower, event = event, open_event(stored, seq)
+            if event.digest != follower.header.prev:
+                raise VerificationError(f"it is not the event that {seq + 1} follows", seq)
+            yield event
+
+
+def proven_event(source: WholeSource, view: View, seq: int) -> Event:
+    seal = view.seal
+    if seq == seal.seq:
+        return seal
+    event = open_event(next(source.events(seq, seq + 1)), seq)
+    root, path = bytes.fromhex(seal.payload["root"]), source.inclusion(seq, seal)
+    if not is_included(bytes.fromhex(event.digest), seq, seal.seq, path, root):
+        raise VerificationError("it cannot be shown to lie under the head's seal", seq)
+    return event

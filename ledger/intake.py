@@ -1,0 +1,111 @@
+"""Check records on their way in, on all cores, before any lock is taken."""
+
+import itertools
+import pickle
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from tempfile import SpooledTemporaryFile
+from typing import Any, NamedTuple
+
+from .canonical import Json, canon, sha256
+from .envelopes import check_form, check_signature
+from .errors import RefusedError
+from .events import repeat_key, signed_part
+from .parallel import Progress, batches, map_batches
+from .records import ANY_PAYLOAD, RECORD_TYPES
+from .records.structure import GENESIS, SEAL
+from .times import CLOCK_SKEW, later
+
+_SPOOL_IN_MEMORY = 4 << 20
+
+
+@dataclass(frozen=True, slots=True)
+class Offered:
+    """A record, and the words by which a refusal should point to it."""
+
+    envelope: Any
+    where: str
+
+
+class Checked(NamedTuple):
+    """A well-formed, validly signed record of a known type."""
+
+    record: bytes
+    digest: str
+    type: str
+    streams: tuple[str, ...]
+    key_id: str
+    repeat_key: bytes
+    date: str
+    where: str
+
+
+def check_record(envelope: Any, where: str = "record") -> Checked:
+    try:
+        record = canon(envelope)
+        signer = check_form(envelope, ANY_PAYLOAD)
+        payload: Json = envelope["payload"]
+        kind = payload["schema"]
+        if kind not in RECORD_TYPES:
+            raise RefusedError(f"payload.schema: {kind} is mistyped, or needs a newer kya-ledger")
+        check_signature(envelope, signer, signed_part(record, kind))
+    except RefusedError as error:
+        raise RefusedError(f"{where}: {error}") from None
+    digest, known = sha256(record).hex(), RECORD_TYPES[kind]
+    streams, repeat = known.streams(payload, digest), repeat_key(record, kind, signer.id)
+    return Checked(record, digest, kind, streams, signer.id, repeat, known.date(payload), where)
+
+
+class Intake:
+    """Records that passed, parked on disk if they are many. `latest` is their latest date."""
+
+    def __init__(self) -> None:
+        self.count = 0
+        self.latest: Checked | None = None
+        self._batches = 0
+        self._spool = SpooledTemporaryFile(_SPOOL_IN_MEMORY)  # noqa: SIM115 - see close
+
+    def take(self, records: Iterable[Json | Offered], progress: Progress) -> None:
+        work = batches(map(_encoded, records, itertools.count(1)), lambda item: len(item[0]))
+        for spooled, count, latest in map_batches(_check_batch, work):
+            self._spool.write(spooled)
+            self._batches += 1
+            self.count += count
+            if not self.latest or latest.date > self.latest.date:
+                self.latest = latest
+            progress(count)
+
+    def latest_date(self, now: str) -> str:
+        """Return the latest date that a record claims, unless clock drift cannot explain it."""
+        latest = self.latest
+        if latest and latest.date > later(now, CLOCK_SKEW):
+            raise RefusedError(
+                f"{latest.where}: payload.{RECORD_TYPES[latest.type].dated_by}: {latest.date} is "
+                f"more than five minutes ahead of the clock ({now})"
+            )
+        return latest.date if latest else ""
+
+    def __iter__(self) -> Iterator[Checked]:
+        self._spool.seek(0)
+        for _ in range(self._batches):
+            yield from pickle.load(self._spool)
+
+    def close(self) -> None:
+        self._spool.close()
+
+
+def _encoded(record: Json | Offered, number: int) -> tuple[bytes, str]:
+    """Workers get bytes, which also gives each batch a known size."""
+    offered = record if isinstance(record, Offered) else Offered(record, f"record {number}")
+    try:
+        return pickle.dumps(offered.envelope), offered.where
+    except (pickle.PicklingError, RecursionError, TypeError, AttributeError):
+        raise RefusedError(f"{offered.where}: not a JSON value, or nested too deeply") from None
+
+
+def _check_batch(batch: list[tuple[bytes, str]]) -> tuple[bytes, int, Checked]:
+    records = [check_record(pickle.loads(envelope), where) for envelope, where in batch]
+    for record in records:
+        if record.type in (GENESIS, SEAL):
+            raise RefusedError(f"{record.where}: only the ledger itself writes a {record.type}")
+    return pickle.dumps(records), len(records), max(records, key=lambda record: record.date)

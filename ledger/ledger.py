@@ -1,0 +1,302 @@
+"""A ledger as its users hold it: a folder to write and read, or a bundle to read."""
+
+import os
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import ExitStack, closing
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+from . import history
+from .audit import Findings, audit_store
+from .bundles.read import Bundle, open_bundle
+from .bundles.write import original_lines, write_slice, write_whole
+from .canonical import Json
+from .errors import RefusedError, VerificationError
+from .events import Event
+from .files import locked, writing
+from .intake import Offered
+from .keyfiles import DEFAULT_KEY, KeyFolder
+from .keys import PublicKey, SigningKey
+from .marks import HeadMarks
+from .originals import Originals
+from .parallel import Progress, no_progress
+from .pins import Pin
+from .records import RECORD_TYPES, originals_named_by
+from .sources import Source, WholeSource
+from .stores.sqlite import DATABASE, SqliteStore
+from .times import system_clock
+from .views import Needs, View, read_view
+from .writer import Appended, Writer, write_genesis
+
+Location = str | os.PathLike[str]
+
+# Up to this size, a failed read is followed by an audit, to name the first bad event.
+_DIAGNOSE_UP_TO = 20_000
+
+
+def _nothing_more(_view: View) -> Iterable[str]:
+    return ()
+
+
+@dataclass(frozen=True)
+class Audited:
+    """`whole` is false for a slice, which has to take its seal's word for everything else."""
+
+    view: View
+    findings: Findings
+    whole: bool
+
+
+@dataclass(frozen=True)
+class Exported:
+    view: View
+    events: int
+    originals: int
+
+
+class Ledger:
+    """Open with `Ledger(path)`, best in a `with` block. Reading creates and changes nothing.
+
+    `sealing_key` supplies the ledger key if the folder does not hold it. `marks` moves the
+    note of the furthest head to a folder that restoring a backup will not touch.
+    """
+
+    def __init__(
+        self,
+        location: Location,
+        *,
+        sealing_key: Callable[[], SigningKey] | None = None,
+        clock: Callable[[], str] = system_clock,
+        marks: Location | None = None,
+        progress: Progress = no_progress,
+    ) -> None:
+        self.path = path = Path(location)
+        self.clock = clock
+        self.keys = KeyFolder(path / "keys")
+        self._progress = progress
+        self._given_key = sealing_key
+        self._sealing_keys: dict[str, SigningKey] = {}
+        self._marks_root = marks
+        self._resources = ExitStack()
+        self._bundle: Bundle | None = None
+        self._writer: Writer | None = None
+        self._source: Source
+        if (path / DATABASE).is_file():
+            self._store = self._resources.enter_context(closing(SqliteStore(path)))
+            self._source = WholeSource(self._store.reading)
+            self.originals = Originals(path / "originals")
+        elif path.is_dir() or not path.exists():
+            raise RefusedError(f"there is no ledger at {path}; check --ledger, or run `kya init`")
+        elif path.name == DATABASE:
+            raise RefusedError(f"name the ledger's folder, {path.parent}, not its database")
+        else:
+            with ExitStack() as resources:
+                self._bundle = open_bundle(path, resources, progress)
+                self._resources = resources.pop_all()
+            self._source, self.originals = self._bundle.source, self._bundle.originals
+
+    @classmethod
+    def create(
+        cls,
+        folder: Location,
+        *,
+        origin: str | None = None,
+        recovery_key: PublicKey | None = None,
+        clock: Callable[[], str] = system_clock,
+    ) -> Self:
+        """Start a ledger, with a `ledger` key that seals and an `assessor` key that signs."""
+        path = Path(folder)
+        path.mkdir(parents=True, exist_ok=True)
+        keys = KeyFolder(path / "keys")
+        keys.prepare()
+        with locked(keys.folder):
+            if (path / DATABASE).exists():
+                raise RefusedError(f"{path} already holds a ledger")
+            # Keys left by an interrupted start are used, never replaced.
+            ledger_key, _ = (
+                keys.load(name) if name in keys else keys.create(name)
+                for name in ("ledger", DEFAULT_KEY)
+            )
+            with SqliteStore.creating(path) as store:
+                recovery_id = recovery_key.id if recovery_key else None
+                write_genesis(store, ledger_key, origin, recovery_id, clock())
+        return cls(path, clock=clock)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_exception: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self._resources.close()
+
+    @property
+    def is_whole(self) -> bool:
+        return isinstance(self._source, WholeSource)
+
+    def require_writable(self) -> None:
+        if self._bundle:
+            raise RefusedError(f"{self.path} is a bundle, which is read-only; name a ledger folder")
+
+    def append(
+        self,
+        records: Iterable[Json | Offered],
+        *,
+        expect: Mapping[str, int] | None = None,
+        pin: Location | None = None,
+    ) -> Appended:
+        """Commit signed records, all or none, and return once they are on disk.
+
+        No records at all makes a heartbeat; only repeats changes nothing. `expect` gives the
+        stream lengths that the caller decided on, and `pin` a head that the ledger must extend.
+        """
+        self.require_writable()
+        if not self._writer:
+            self._writer = Writer(self._store, self._marks(), self.sealing_key, self.clock)
+        pinned = Pin.load(Path(pin)) if pin is not None else None
+        return self._writer.append(records, expect or {}, pinned, self._progress)
+
+    def sealing_key(self, key_id: str) -> SigningKey:
+        """Return the private half of a ledger key, from the folder or from the caller."""
+        if key_id not in self._sealing_keys:
+            key = self.keys.find(key_id) or (self._given_key and self._given_key())
+            if not key or key.id != key_id:
+                raise RefusedError(
+                    f"sealing needs the ledger key {key_id}, which is not in {self.keys.folder}; "
+                    "give it in KYA_LEDGER_KEY"
+                )
+            self._sealing_keys[key_id] = key
+        return self._sealing_keys[key_id]
+
+    def accept_loss(self) -> View:
+        """Allow appends again after a restore that lost events. Pins past this head will fail."""
+        self.require_writable()
+        view = self.audit().view
+        self._marks().reset(view.seal.seq, view.head)
+        return view
+
+    def view(
+        self, needs: Needs = _nothing_more, *, head: str | None = None, pin: Location | None = None
+    ) -> View:
+        """Return proven streams at `head`, or at the newest head. A pin is checked and advanced."""
+        if pin is None:
+            return self._read(needs, head, None)
+        while True:
+            pinned = Pin.load(Path(pin))
+            view = self._read(needs, head, pinned)
+            # If another reader moved the pin meanwhile, this view must extend that one too.
+            if pinned.merged(view.as_pin()).save(Path(pin), over=pinned):
+                return view
+
+    def pin(self, path: Location, needs: Needs = _nothing_more, *, head: str | None = None) -> View:
+        """Pin a head. A pin that exists is only ever advanced, so this cannot bless a fork."""
+        if not Path(path).exists():
+            view = self.view(needs, head=head)
+            if view.as_pin().save(Path(path)):
+                return view
+        return self.view(needs, head=head, pin=path)
+
+    def audit(self, *, head: str | None = None, pin: Location | None = None) -> Audited:
+        """Check every signature, link, stream and seal, and raise at the first bad event."""
+        if pin is not None:
+            Pin.load(Path(pin))  # refuse a bad pin before the long part
+        if self._bundle:
+            findings = self._bundle.findings
+            audited_head = self._bundle.view.head
+        else:
+            findings, audited_head = audit_store(self._whole(), self._progress)
+        if head is None and pin is None:
+            return Audited(self.view(head=audited_head).unpinned(), findings, self.is_whole)
+        return Audited(self.view(head=head or audited_head, pin=pin), findings, self.is_whole)
+
+    def export(
+        self,
+        out: Location,
+        needs: Needs | None = None,
+        *,
+        head: str | None = None,
+        pin: Location | None = None,
+        originals: bool = False,
+    ) -> Exported:
+        """Write the whole ledger, or with `needs` a slice. `pin` is the reader's, and stays put."""
+        pinned = Pin.load(Path(pin)) if pin is not None else None
+        if needs is None:
+            self._whole()
+            audited = self.audit(head=head).view  # never hand on a damaged ledger
+            head = audited.head
+        view = self._read(needs or _nothing_more, head, pinned)
+        digests = self._originals_of(view, whole=needs is None) if originals else []
+        with writing(Path(out), replace=_is_bundle(Path(out)), private=originals) as file:
+            if needs is None:
+                count = write_whole(file, view, self._whole().events(0, view.seal.seq + 1), digests)
+            else:
+                earlier = pinned.seal if pinned else None
+                count = write_slice(file, view, self._source, earlier, digests)
+            file.writelines(original_lines(self.originals, digests))
+        return Exported(view, count, len(digests))
+
+    def history(self, view: View, start: int | None = None) -> Iterator[Event]:
+        """Yield the events at or before `start`, newest first. A slice yields those that it has."""
+        start = view.seal.seq if start is None else min(start, view.seal.seq)
+        if self._bundle and not self.is_whole:
+            return (
+                event for event in reversed(self._bundle.view.all_events()) if event.seq <= start
+            )
+        return history.newest_first(self._whole(), view, start)
+
+    def mentions(self, view: View, digest: str) -> Iterator[Event]:
+        """Yield the events that have, or name, this digest. It scans, and proves no absence."""
+        if not self.is_whole:
+            return (
+                event
+                for event in self.history(view)
+                if digest == event.digest or digest.encode() in b"".join(event.stored)
+            )
+        seqs = set(self._whole().search(digest, view.seal.seq + 1))
+        # An event's own digest stands only in the header after it.
+        seqs |= {seq - 1 for seq in seqs if seq} | {view.seal.seq}
+        return (history.proven_event(self._whole(), view, seq) for seq in sorted(seqs))
+
+    def _read(self, needs: Needs, head: str | None, pin: Pin | None) -> View:
+        try:
+            return read_view(self._source, needs, head, pin)
+        except VerificationError as error:
+            raise self._first_bad_event(error) from None
+
+    def _first_bad_event(self, error: VerificationError) -> VerificationError:
+        if self._bundle or error.seq is not None or type(error) is not VerificationError:
+            return error
+        try:
+            with self._store.reading() as tables:
+                size = tables.size()
+            if size <= _DIAGNOSE_UP_TO:
+                audit_store(self._whole(), no_progress)
+        except VerificationError as found:
+            return error if found.seq is None else found
+        return error
+
+    def _whole(self) -> WholeSource:
+        if not isinstance(self._source, WholeSource):
+            raise RefusedError(f"{self.path} is a slice, and this needs the whole ledger")
+        return self._source
+
+    def _marks(self) -> HeadMarks:
+        if self._marks_root is None:
+            return HeadMarks(self.path / "marks")
+        return HeadMarks(Path(self._marks_root) / self.view().authority.ledger_id)
+
+    def _originals_of(self, view: View, *, whole: bool) -> list[str]:
+        events = self.history(view) if whole else view.all_events()
+        known = (event for event in events if event.type in RECORD_TYPES)
+        named = (digest for event in known for digest in originals_named_by(event.claimed))
+        return sorted({digest for digest in named if digest in self.originals})
+
+
+def _is_bundle(path: Path) -> bool:
+    """An export may replace an earlier export, and nothing else."""
+    if not path.is_file():
+        return False
+    with path.open("rb") as file:
+        return file.read(29) == b'{"schema":"kya-ledger.bundle/'

@@ -1,0 +1,39 @@
+"""The writer's note of the furthest head it has sealed, kept outside the database."""
+
+import re
+from pathlib import Path
+
+_MARK = re.compile(r"(\d+)-([0-9a-f]{64})")
+
+
+class HeadMarks:
+    """A mark is an empty file named `<seq>-<head>`.
+
+    The name holds it all so that unpacking an old backup over the folder adds an older mark
+    and leaves the newer one. It is set after the commit, so it can lag but never lead.
+    """
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+
+    def furthest(self) -> tuple[int, str] | None:
+        return max(self._marks(), default=None)
+
+    def advance(self, seq: int, head: str) -> None:
+        self.folder.mkdir(parents=True, exist_ok=True)
+        (self.folder / f"{seq}-{head}").touch()
+        self._remove(below=seq)
+
+    def reset(self, seq: int, head: str) -> None:
+        """Forget every other mark: the operator has accepted the loss."""
+        self._remove(below=None)
+        self.advance(seq, head)
+
+    def _remove(self, below: int | None) -> None:
+        for seq, head in self._marks():
+            if below is None or seq < below:
+                (self.folder / f"{seq}-{head}").unlink(missing_ok=True)
+
+    def _marks(self) -> list[tuple[int, str]]:
+        names = (path.name for path in self.folder.iterdir()) if self.folder.is_dir() else ()
+        return [(int(mark[1]), mark[2]) for mark in map(_MARK.fullmatch, names) if mark]

@@ -1,0 +1,100 @@
+"""A pin: what a reader last accepted, so that a cut or forked history cannot pass for growth."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from .canonical import Json, canon, sha256
+from .errors import RefusedError, UpgradeNeededError, VerificationError
+from .events import Event, open_event, stored_from_json
+from .files import locked, read_json, write_json
+from .records.structure import SEAL
+from .shapes import ANYTHING, HASH, Array, Integer, Object, OneOf, Text, checked
+from .streams import StreamTip
+
+PIN = "kya-ledger.pin/v1"
+_MAX_PIN_BYTES = 32 << 20
+
+_STREAM = Object({"name": Text(256), "length": Integer(1), "state": HASH})
+_PIN = Object(
+    {
+        "schema": OneOf(PIN),
+        "ledger": HASH,
+        "head": HASH,
+        "seal": Object({"header": ANYTHING, "record": ANYTHING}),
+        "streams": Array(_STREAM, 0, 100_000, distinct="name"),
+        "checksum": HASH,
+    }
+)
+
+
+@dataclass(frozen=True)
+class Pin:
+    """`streams` holds each stream's tip as of the last time that it was read."""
+
+    seal: Event
+    streams: Mapping[str, StreamTip]
+
+    @property
+    def ledger_id(self) -> str:
+        return str(self.seal.payload["ledger"])
+
+    @property
+    def head(self) -> str:
+        return self.seal.digest
+
+    def merged(self, other: "Pin") -> "Pin":
+        """Keep the furthest of each. Both must be known to lie on one history."""
+        streams = dict(self.streams)
+        for name, tip in other.streams.items():
+            if tip.length > streams.get(name, StreamTip()).length:
+                streams[name] = tip
+        return Pin(max(self.seal, other.seal, key=lambda seal: seal.seq), streams)
+
+    def to_json(self) -> Json:
+        streams = [
+            {"name": name, "length": tip.length, "state": tip.state.hex()}
+            for name, tip in sorted(self.streams.items())
+            if tip.length
+        ]
+        return {
+            "schema": PIN,
+            "ledger": self.ledger_id,
+            "head": self.head,
+            "seal": self.seal.to_json(),
+            "streams": streams,
+            "checksum": sha256(self.head.encode() + b"".join(map(canon, streams))).hex(),
+        }
+
+    @classmethod
+    def load(cls, path: Path) -> "Pin":
+        """A damaged pin is refused as such: it must never make an honest ledger look forked."""
+        if not path.exists():
+            raise RefusedError(f"there is no pin at {path}; make one with `kya pin --out {path}`")
+        document = read_json(path, _MAX_PIN_BYTES)
+        match document:
+            case {"schema": str(schema)} if schema != PIN and schema.startswith(PIN[:-1]):
+                raise UpgradeNeededError(f"the pin format {schema}")
+        checked(_PIN, document, f"{path} is not a pin")
+        streams = {
+            entry["name"]: StreamTip(entry["length"], bytes.fromhex(entry["state"]))
+            for entry in document["streams"]
+        }
+        try:
+            pin = cls(open_event(stored_from_json(document["seal"])), streams)
+            if pin.seal.type == SEAL and pin.to_json() == document:
+                return pin
+        except VerificationError:
+            pass
+        raise RefusedError(f"the pin {path} was edited or damaged; restore it from your own copy")
+
+    def save(self, path: Path, *, over: "Pin | None" = None) -> bool:
+        """Write the pin, unless the file no longer holds `over`. Tell whether it was written."""
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with locked(path.parent):
+            found = Pin.load(path).to_json() if path.exists() else None
+            if found != (over.to_json() if over else None):
+                return False
+            if found != self.to_json():
+                write_json(path, self.to_json(), replace=True)
+        return True

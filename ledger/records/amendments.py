@@ -1,0 +1,32 @@
+"""Records about what is already in the ledger: corrections, and erasures of originals."""
+
+from ..shapes import HASH, TIME, Array, Nullable, Object, OneOf, Pattern, Text
+
+CORRECTION = "kya-ledger.correction/v1"
+ERASURE = "kya-ledger.erasure/v1"
+
+# Never "ledger": only the ledger key writes there.
+_STREAM = Pattern(
+    r"[a-z]{1,16}:[A-Za-z0-9][A-Za-z0-9:._/-]{0,127}", "invalid stream", "such as subject:<digest>"
+)
+
+CORRECTION_SHAPE = Object(
+    {
+        "schema": OneOf(CORRECTION),
+        "target": HASH,
+        "streams": Array(_STREAM, 1, 300, distinct=True),
+        "reason": Text(1024),
+        "detailsDigest": Nullable(HASH),
+        "correctedAt": TIME,
+    }
+)
+
+ERASURE_SHAPE = Object(
+    {
+        "schema": OneOf(ERASURE),
+        "original": HASH,
+        "streams": Array(_STREAM, 1, 300, distinct=True),
+        "reason": Text(1024),
+        "erasedAt": TIME,
+    }
+)

@@ -1,0 +1,133 @@
+"""The records of a campaign: its plan, each attempt's start, end and retry, and item results."""
+
+from ..canonical import Json
+from ..shapes import (
+    BOOLEAN,
+    HASH,
+    ID,
+    TIME,
+    Array,
+    Integer,
+    Nullable,
+    Number,
+    Object,
+    OneOf,
+    Pattern,
+    Shape,
+    Text,
+    require,
+)
+from .kya import OUTCOMES
+
+PLAN = "kya-ledger.plan/v1"
+START = "kya-ledger.attempt-start/v1"
+ENDING = "kya-ledger.attempt-end/v1"
+RETRY = "kya-ledger.attempt-retry/v1"
+ITEMS = "kya-ledger.item-results/v1"
+PASS_RATE_EVALUATOR = "kya-ledger.pass-rate-evaluator/v1"
+
+ENDINGS = ("completed", "errored", "abandoned")
+ITEM_OUTCOMES = (*OUTCOMES, "missing")
+MAX_ATTEMPTS = 4096
+MAX_SUBJECTS = 256
+ITEMS_PER_CHUNK = 500
+MAX_CHUNKS = 4096
+
+# A plan's ids cannot hold "+", so a retry's id, such as a-001+2, collides with none of them.
+ATTEMPT_ID = Pattern(
+    rf"{ID.pattern.pattern}(\+[1-9][0-9]{{0,5}})?", "invalid attempt id", "such as a-001 or a-001+1"
+)
+
+PLAN_SHAPE = Object(
+    {
+        "schema": OneOf(PLAN),
+        "name": Text(512),
+        "createdAt": TIME,
+        "deadline": TIME,
+        "afterTheFact": BOOLEAN,
+        "profileDigest": HASH,
+        "evaluatorDigest": HASH,
+        "policyDigest": HASH,
+        "assessors": Array(HASH, 1, 256, distinct=True),
+        "attempts": Array(Object({"id": ID, "subjectDigest": HASH}), 1, MAX_ATTEMPTS, "id"),
+    },
+    rules={
+        "deadline": lambda plan: require(
+            plan["deadline"] >= plan["createdAt"], "cannot be earlier than createdAt"
+        ),
+        "attempts": lambda plan: require(
+            len(subjects_of(plan)) <= MAX_SUBJECTS, f"more than {MAX_SUBJECTS} subjects"
+        ),
+    },
+)
+
+
+def subjects_of(plan: Json) -> list[str]:
+    return sorted({attempt["subjectDigest"] for attempt in plan["attempts"]})
+
+
+def _about_an_attempt(schema: str) -> dict[str, Shape]:
+    return {"schema": OneOf(schema), "campaign": HASH, "attemptId": ATTEMPT_ID}
+
+
+START_SHAPE = Object({**_about_an_attempt(START), "subjectDigest": HASH, "startedAt": TIME})
+RETRY_SHAPE = Object({**_about_an_attempt(RETRY), "subjectDigest": HASH, "retriedAt": TIME})
+
+_IMPORTED_FROM = Object({"format": ID, "run": Text(256), "series": Text(256), "startedAt": TIME})
+
+
+def _receipts_fit_status(ending: Json) -> None:
+    status, receipts = ending["status"], ending["receipts"]
+    require(receipts or status != "completed", "a completed attempt lists its receipts")
+    require(not receipts or status != "abandoned", "an abandoned attempt has no receipts")
+
+
+ENDING_SHAPE = Object(
+    {
+        **_about_an_attempt(ENDING),
+        "subjectDigest": HASH,
+        "status": OneOf(*ENDINGS),
+        "reason": Nullable(Text(512)),
+        "endedAt": TIME,
+        "receipts": Array(HASH, 0, 256, distinct=True),
+        "items": Array(HASH, 0, MAX_CHUNKS, distinct=True),
+        "originals": Array(HASH, 0, 256, distinct=True),
+        "imported": Nullable(_IMPORTED_FROM),
+    },
+    rules={"receipts": _receipts_fit_status},
+)
+
+_ITEM = Object(
+    {"id": Text(256), "epoch": Integer(1), "outcome": OneOf(*ITEM_OUTCOMES)},
+    optional={
+        "execution": Text(64),
+        "earlierErrors": Integer(1),
+        "edited": BOOLEAN,
+        "heldOut": BOOLEAN,
+        "canaryExposed": BOOLEAN,
+        "durationMs": Number(0, 1e9),
+        "costUsd": Number(0, 1e6),
+    },
+)
+
+# `checkId` is null where each item is a check of its own, under the same id.
+ITEMS_SHAPE = Object(
+    {**_about_an_attempt(ITEMS), "checkId": Nullable(ID), "items": Array(_ITEM, 1, ITEMS_PER_CHUNK)}
+)
+
+_RATED_CHECK = Object(
+    {"id": ID, "rule": Text(1024), "planned": Integer(1), "itemsDigest": HASH},
+)
+
+PASS_RATE_EVALUATOR_SHAPE = Object(
+    {
+        "schema": OneOf(PASS_RATE_EVALUATOR),
+        "format": ID,
+        "task": Text(512),
+        "taskDigest": HASH,
+        "passRate": Pattern(
+            r"1|[1-9][0-9]{0,15}/[1-9][0-9]{0,15}", "invalid rate", "a fraction such as 3/5, or 1"
+        ),
+        "checks": Array(_RATED_CHECK, 1, 256, distinct="id"),
+    }
+)

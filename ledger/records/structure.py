@@ -1,0 +1,44 @@
+"""The records that hold a ledger together: genesis, seal and key records."""
+
+from ..shapes import HASH, TIME, Integer, Nullable, Object, OneOf, Shape, Text
+
+FORMAT = 1
+
+GENESIS = "kya-ledger.genesis/v1"
+SEAL = "kya-ledger.seal/v1"
+GRANT = "kya-ledger.key-grant/v1"
+RETIREMENT = "kya-ledger.key-retirement/v1"
+HANDOVER = "kya-ledger.key-handover/v1"
+
+GENESIS_SHAPE = Object(
+    {
+        "schema": OneOf(GENESIS),
+        "format": Integer(1),
+        "origin": Text(256),
+        "nonce": HASH,
+        "recoveryKeyId": Nullable(HASH),
+    }
+)
+
+SEAL_SHAPE = Object(
+    {
+        "schema": OneOf(SEAL),
+        "ledger": HASH,
+        "at": TIME,
+        "size": Integer(1),
+        "root": HASH,
+        "index": HASH,
+    }
+)
+
+
+def _key_record(schema: str, **members: Shape) -> Object:
+    # Naming the ledger and its key history keeps the record from being replayed elsewhere.
+    return Object(
+        {"schema": OneOf(schema), "ledger": HASH, "state": HASH, "keyId": HASH, **members}
+    )
+
+
+GRANT_SHAPE = _key_record(GRANT, name=Text(128))
+RETIREMENT_SHAPE = _key_record(RETIREMENT, compromisedSince=Nullable(Integer()))
+HANDOVER_SHAPE = _key_record(HANDOVER, recoveryKeyId=Nullable(HASH))

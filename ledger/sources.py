@@ -1,0 +1,137 @@
+"""Where events and proofs come from. A source only claims; `views` decides what is proven."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager
+from functools import partial
+from typing import Protocol
+
+from .errors import VerificationError
+from .events import Event, Header, StoredEvent, open_event
+from .index import Index, IndexProof
+from .merkle import Frontier, leaf_hash, prove_inclusion
+from .records.structure import SEAL
+from .stores import LOWEST_STORED_LEVEL, Tables
+from .streams import stream_key
+
+ClaimedStream = tuple[IndexProof, Sequence[StoredEvent]]
+
+_PAGE_EVENTS = 2000
+_PAGE_BYTES = 4 << 20
+
+
+class Source(Protocol):
+    def newest_seal(self) -> StoredEvent: ...
+
+    def seal(self, head: str) -> StoredEvent:
+        """Return the seal with this event digest, or raise VerificationError."""
+
+    def streams(self, names: Sequence[str], seal: Event) -> list[ClaimedStream]:
+        """Return each stream's events at that seal, with the proof of its state."""
+
+    def inclusion(self, seq: int, seal: Event) -> Sequence[bytes]:
+        """Return the path from an earlier event to the seal's root."""
+
+
+class WholeSource:
+    """A source that holds every event, in a store's tables."""
+
+    def __init__(self, reading: Callable[[], AbstractContextManager[Tables]]) -> None:
+        self.reading = reading
+
+    def newest_seal(self) -> StoredEvent:
+        with self.reading() as tables:
+            return _newest_seal(tables).stored
+
+    def seal(self, head: str) -> StoredEvent:
+        with self.reading() as tables:
+            seq = tables.lookup(bytes.fromhex(head))
+            if seq is None:
+                raise VerificationError(
+                    f"head {head} is not in this ledger, which ends at event {tables.size() - 1}: "
+                    "the ledger was cut, rolled back or forked, or the digest is not a head of it"
+                )
+            return event_at(tables, seq)
+
+    def streams(self, names: Sequence[str], seal: Event) -> list[ClaimedStream]:
+        with self.reading() as tables:
+            index = _index_at(tables, seal.seq)
+            keys = map(stream_key, names)
+            return [(index.prove(key), _stream(tables, key, seal.seq)) for key in keys]
+
+    def inclusion(self, seq: int, seal: Event) -> Sequence[bytes]:
+        with self.reading() as tables:
+            return prove_inclusion(partial(subtree, tables), seq, seal.seq)
+
+    def events(self, start: int, stop: int) -> Iterator[StoredEvent]:
+        """Yield a range in order. History never changes, so no snapshot is held in between."""
+        while start < stop:
+            with self.reading() as tables:
+                page = _page(tables, start, min(stop, start + _PAGE_EVENTS))
+            if not page:
+                raise VerificationError("it is missing", start)
+            yield from page
+            start += len(page)
+
+    def search(self, text: str, before: int) -> list[int]:
+        with self.reading() as tables:
+            return tables.search(text, before)
+
+
+def event_at(tables: Tables, seq: int) -> StoredEvent:
+    for _, stored in tables.events(seq, seq + 1):
+        return stored
+    raise VerificationError("it is missing", seq)
+
+
+def subtree(tables: Tables, level: int, index: int) -> bytes:
+    if level >= LOWEST_STORED_LEVEL:
+        node = tables.tree_node(level, index)
+        if node is None:
+            raise VerificationError("the stored event tree lacks a node")
+        return node
+    frontier = Frontier()
+    for header in tables.headers(index << level, (index + 1) << level):
+        frontier.add(leaf_hash(header))
+    return frontier.root()
+
+
+def _page(tables: Tables, start: int, stop: int) -> list[StoredEvent]:
+    """Return the events from `start` up to the first gap, or as many as make a page."""
+    page: list[StoredEvent] = []
+    size = 0
+    for seq, stored in tables.events(start, stop):
+        if seq != start + len(page) or size > _PAGE_BYTES:
+            break
+        page.append(stored)
+        size += len(stored.record)
+    return page
+
+
+def _newest_seal(tables: Tables) -> Event:
+    last = tables.size() - 1
+    if last < 0:
+        raise VerificationError("the ledger was emptied: it has no events, not even a genesis")
+    event = open_event(event_at(tables, last), last)
+    if event.type != SEAL:
+        raise VerificationError("the ledger was cut after it: no seal follows", last)
+    return event
+
+
+def _stream(tables: Tables, key: bytes, before: int) -> list[StoredEvent]:
+    events = []
+    for seq, stored in tables.stream_events(key, before):
+        if not stored:
+            raise VerificationError("it is missing", seq)
+        events.append(stored)
+    return events
+
+
+def _index_at(tables: Tables, seq: int) -> Index:
+    """Only the newest index is stored. Rebuild an older one by undoing what came since."""
+    newest = _newest_seal(tables)
+    index = Index(tables.index_node, bytes.fromhex(newest.claimed["index"]))
+    touched = {
+        name for raw in tables.headers(seq + 1, newest.seq) for name in Header.decode(raw).streams
+    }
+    index.update({key: tables.stream_tip(key, seq).state for key in map(stream_key, touched)})
+    return index

@@ -1,0 +1,158 @@
+"""A ledger in one SQLite file in WAL mode, guarded by two file locks of our own.
+
+The write lock spans each transaction, its checkpoint included. SQLite before 3.51.3 can lose
+commits when one connection checkpoints while another writes; under this lock none does.
+
+The folder lock is exclusive while a writer opens or closes the file, which is when SQLite
+creates and deletes its side files. A reader shares it, sees which side files exist, and picks
+a way of opening that neither creates nor changes any file.
+"""
+
+import os
+import sqlite3
+import threading
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+from ..errors import RefusedError, StorageError, UpgradeNeededError, VerificationError
+from ..files import locked, sync_folder
+from ..records.structure import FORMAT
+from . import Tables
+from .sqlite_tables import GUARDS, TABLES, SqliteTables
+
+DATABASE = "ledger.db"
+_WRITE_LOCK = "write.lock"
+_APPLICATION_ID = int.from_bytes(b"KYAL")
+_BUSY_SECONDS = 60
+# What SQLite says of a file whose pages, schema or keys are not as we wrote them.
+_DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_ERROR)
+
+
+class SqliteStore:
+    def __init__(self, folder: Path, name: str = DATABASE) -> None:
+        self._folder = folder.resolve()
+        self._path = self._folder / name
+        self._writer: sqlite3.Connection | None = None
+        self._threads = threading.Lock()
+
+    @classmethod
+    @contextmanager
+    def creating(cls, folder: Path) -> Iterator["SqliteStore"]:
+        """Yield a new store that takes its real name only once its first commit is on disk."""
+        import sqlite_utils  # only here: it doubles start-up time
+
+        store = cls(folder, f"{DATABASE}.{os.getpid()}-{threading.get_ident()}.new")
+        try:
+            with _translated(), closing(sqlite_utils.Database(store._path)) as database:
+                database.executescript(
+                    f"PRAGMA page_size = 8192; PRAGMA application_id = {_APPLICATION_ID};"
+                    f"PRAGMA user_version = {FORMAT}; {TABLES} {GUARDS}"
+                )
+                database.enable_wal()
+            with closing(store):
+                yield store
+            os.link(store._path, folder / DATABASE)
+        finally:
+            store._path.unlink(missing_ok=True)
+        sync_folder(folder)
+
+    @contextmanager
+    def reading(self) -> Iterator[Tables]:
+        with locked(self._folder, shared=True), _translated(), closing(self._open_reader()) as db:
+            db.execute("BEGIN")
+            _check_format(db)
+            yield SqliteTables(db)
+
+    @contextmanager
+    def writing(self) -> Iterator[Tables]:
+        with self._threads, _translated():
+            db = self._writer = self._writer or self._open_writer()
+            with locked(self._folder / _WRITE_LOCK):
+                db.execute("BEGIN IMMEDIATE")
+                try:
+                    yield SqliteTables(db)
+                    db.execute("COMMIT")
+                finally:
+                    if db.in_transaction:
+                        db.execute("ROLLBACK")
+
+    def close(self) -> None:
+        with self._threads:
+            if self._writer:
+                # Closing may checkpoint, so it takes the write lock too.
+                with locked(self._folder / _WRITE_LOCK), locked(self._folder):
+                    self._writer.close()
+                self._writer = None
+
+    def _open_reader(self) -> sqlite3.Connection:
+        if not Path(f"{self._path}-wal").exists():
+            return self._connect("immutable=1")
+        if Path(f"{self._path}-shm").exists():
+            return self._connect("mode=ro&readonly_shm=1")
+        # A copy that kept the log but not its index: have SQLite build that index in memory.
+        db = self._connect("mode=ro&vfs=unix-none")
+        db.execute("PRAGMA locking_mode = EXCLUSIVE")
+        return db
+
+    def _open_writer(self) -> sqlite3.Connection:
+        (self._folder / _WRITE_LOCK).open("a").close()
+        with locked(self._folder / _WRITE_LOCK), locked(self._folder):
+            db = self._connect("mode=rw")
+            try:
+                _check_format(db)
+                db.executescript(
+                    "PRAGMA synchronous = FULL; PRAGMA fullfsync = ON;"
+                    "PRAGMA cache_size = -16384; PRAGMA journal_size_limit = 16777216;"
+                )
+            except BaseException:
+                db.close()
+                raise
+        return db
+
+    def _connect(self, options: str) -> sqlite3.Connection:
+        return sqlite3.connect(
+            f"{self._path.as_uri()}?{options}",
+            uri=True,
+            timeout=_BUSY_SECONDS,
+            isolation_level=None,
+            check_same_thread=False,
+        )
+
+
+class ScratchStore:
+    """A private database that spills to a temporary file, so that an audit's memory stays flat."""
+
+    def __init__(self) -> None:
+        self._db = sqlite3.connect("", isolation_level=None, check_same_thread=False)
+        self._db.executescript(
+            f"PRAGMA journal_mode = OFF; PRAGMA cache_size = -16384; {TABLES} BEGIN;"
+        )
+
+    @contextmanager
+    def reading(self) -> Iterator[Tables]:
+        with _translated():
+            yield SqliteTables(self._db)
+
+    writing = reading
+
+    def close(self) -> None:
+        self._db.close()
+
+
+def _check_format(db: sqlite3.Connection) -> None:
+    if db.execute("PRAGMA application_id").fetchone()[0] != _APPLICATION_ID:
+        raise RefusedError(f"{DATABASE} is empty, or is not a kya-ledger database")
+    if (version := db.execute("PRAGMA user_version").fetchone()[0]) > FORMAT:
+        raise UpgradeNeededError(f"store format {version}")
+
+
+@contextmanager
+def _translated() -> Iterator[None]:
+    try:
+        yield
+    except sqlite3.Error as error:
+        code = getattr(error, "sqlite_errorcode", 0) & 0xFF
+        if code in _DAMAGE or isinstance(error, sqlite3.IntegrityError):
+            raise VerificationError(f"{DATABASE} is damaged: {error}") from None
+        raise StorageError(f"the ledger's database failed: {error}") from None

@@ -1,0 +1,130 @@
+"""The SQLite schema of a ledger, and every query over it."""
+
+import sqlite3
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any
+
+from ..events import StoredEvent
+from ..streams import StreamTip
+from . import DERIVED_TABLES, KEY_BYTES, Rows
+
+TABLES = """
+CREATE TABLE events (seq INTEGER PRIMARY KEY, header TEXT NOT NULL, record TEXT NOT NULL);
+CREATE TABLE lookup (key BLOB PRIMARY KEY, seq INTEGER NOT NULL) WITHOUT ROWID;
+CREATE TABLE stream_events (
+    stream BLOB, seq INTEGER, length INTEGER NOT NULL, state BLOB NOT NULL,
+    PRIMARY KEY (stream, seq)
+) WITHOUT ROWID;
+CREATE TABLE tree_nodes (
+    last_seq INTEGER, level INTEGER, hash BLOB NOT NULL, PRIMARY KEY (last_seq, level)
+) WITHOUT ROWID;
+CREATE TABLE index_nodes (path TEXT PRIMARY KEY, node BLOB NOT NULL) WITHOUT ROWID;
+"""
+
+_REFUSE = "BEGIN SELECT RAISE(ABORT, 'the ledger is append-only'); END;"
+# These stop accidents, not attackers. REPLACE deletes without firing delete triggers.
+GUARDS = f"""
+CREATE TRIGGER events_no_replace BEFORE INSERT ON events
+WHEN NEW.seq <= (SELECT max(seq) FROM events) {_REFUSE}
+""" + "\n".join(
+    f"CREATE TRIGGER {table}_no_{verb} BEFORE {verb.upper()} ON {table} {_REFUSE}"
+    for table in ("events", "lookup", "stream_events", "tree_nodes")
+    for verb in ("update", "delete")
+)
+
+# Casts keep a column that was edited to another type from reaching the code as that type.
+_EVENT = "CAST(header AS BLOB), CAST(record AS BLOB)"
+
+
+class SqliteTables:
+    def __init__(self, connection: sqlite3.Connection) -> None:
+        connection.text_factory = bytes
+        self._db = connection
+
+    def size(self) -> int:
+        return int(self._value("SELECT coalesce(max(seq) + 1, 0) FROM events"))
+
+    def events(self, start: int, stop: int) -> Iterator[tuple[int, StoredEvent]]:
+        query = f"SELECT seq, {_EVENT} FROM events WHERE seq >= ? AND seq < ? ORDER BY seq"
+        for seq, header, record in self._db.execute(query, (start, stop)):
+            yield seq, StoredEvent(header, record)
+
+    def headers(self, start: int, stop: int) -> Iterator[bytes]:
+        query = "SELECT CAST(header AS BLOB) FROM events WHERE seq >= ? AND seq < ? ORDER BY seq"
+        return (header for (header,) in self._db.execute(query, (start, stop)))
+
+    def stream_events(self, key: bytes, before: int) -> list[tuple[int, StoredEvent | None]]:
+        rows = self._db.execute(
+            f"SELECT CAST(seq AS INTEGER), {_EVENT} FROM stream_events LEFT JOIN events USING (seq)"
+            " WHERE stream = ? AND seq < ? ORDER BY seq",
+            (key[:KEY_BYTES], before),
+        )
+        return [(seq, header and StoredEvent(header, record)) for seq, header, record in rows]
+
+    def stream_tip(self, key: bytes, before: int) -> StreamTip:
+        row = self._db.execute(
+            "SELECT CAST(length AS INTEGER), CAST(state AS BLOB) FROM stream_events"
+            " WHERE stream = ? AND seq < ? ORDER BY seq DESC LIMIT 1",
+            (key[:KEY_BYTES], before),
+        ).fetchone()
+        return StreamTip(*row) if row else StreamTip()
+
+    def lookup(self, key: bytes) -> int | None:
+        query = "SELECT CAST(seq AS INTEGER) FROM lookup WHERE key = ?"
+        seq: int | None = self._value(query, key[:KEY_BYTES])
+        return seq
+
+    def search(self, text: str, before: int) -> list[int]:
+        rows = self._db.execute(
+            "SELECT seq FROM events WHERE seq < ? AND (instr(header, ?) OR instr(record, ?))",
+            (before, text, text),
+        )
+        return [seq for (seq,) in rows]
+
+    def tree_node(self, level: int, index: int) -> bytes | None:
+        query = "SELECT CAST(hash AS BLOB) FROM tree_nodes WHERE last_seq = ? AND level = ?"
+        node: bytes | None = self._value(query, _last_seq(level, index), level)
+        return node
+
+    def index_node(self, path: str) -> bytes | None:
+        query = "SELECT CAST(node AS BLOB) FROM index_nodes WHERE path = ?"
+        node: bytes | None = self._value(query, path)
+        return node
+
+    def dump(self, table: str) -> Iterable[tuple[object, ...]]:
+        assert table in DERIVED_TABLES
+        order = "1, 2" if table in ("stream_events", "tree_nodes") else "1"
+        key = {"lookup": "key", "stream_events": "stream", "index_nodes": "path"}.get(
+            table, "level"
+        )
+        # A key whose type was changed has the same bytes, but no query finds it any more.
+        return self._db.execute(f"SELECT *, typeof({key}) FROM {table} ORDER BY {order}")
+
+    def insert(self, rows: Rows) -> None:
+        many = self._db.executemany
+        many("INSERT INTO events VALUES (?, CAST(? AS TEXT), CAST(? AS TEXT))", rows.events)
+        many(
+            "INSERT INTO lookup VALUES (?, ?)",
+            sorted((key[:KEY_BYTES], seq) for key, seq in rows.lookup.items()),
+        )
+        many(
+            "INSERT INTO stream_events VALUES (?, ?, ?, ?)",
+            ((key[:KEY_BYTES], *rest) for key, *rest in rows.stream_events),
+        )
+        many(
+            "INSERT INTO tree_nodes VALUES (?, ?, ?)",
+            ((_last_seq(level, index), level, node) for level, index, node in rows.tree_nodes),
+        )
+
+    def set_index_nodes(self, nodes: Mapping[str, bytes]) -> None:
+        # History only grows, so no stored node is ever removed.
+        self._db.executemany("REPLACE INTO index_nodes VALUES (?, ?)", sorted(nodes.items()))
+
+    def _value(self, query: str, *parameters: object) -> Any:
+        row = self._db.execute(query, parameters).fetchone()
+        return row[0] if row else None
+
+
+def _last_seq(level: int, index: int) -> int:
+    """Key a subtree by its last leaf, so that new nodes always land at the end of the table."""
+    return ((index + 1) << level) - 1

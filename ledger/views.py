@@ -1,0 +1,180 @@
+"""Views: the proven events of some streams at one head. Every source is distrusted alike."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import reduce
+
+from .authority import Authority
+from .errors import ForkError, RollbackError, VerificationError
+from .events import Event, StoredEvent, open_event
+from .index import IndexProof
+from .merkle import is_extended
+from .pins import Pin
+from .records.structure import SEAL
+from .sources import Source
+from .streams import LEDGER_STREAM, StreamTip, stream_key
+
+
+@dataclass(frozen=True)
+class Stream:
+    events: Sequence[Event]
+    tip: StreamTip
+    proof: IndexProof
+
+
+@dataclass(frozen=True)
+class View:
+    """All the events of each stream read, at the head `seal`.
+
+    `pinned` tells whether that head was held to one that the reader brought along.
+    """
+
+    seal: Event
+    authority: Authority
+    streams: Mapping[str, Stream]
+    pinned: bool
+
+    @property
+    def head(self) -> str:
+        return self.seal.digest
+
+    @property
+    def at(self) -> str:
+        return self.seal.at
+
+    def events(self, stream: str, *types: str) -> list[Event]:
+        """Return a stream's events, or those of some types. One not read is never "empty"."""
+        events = self.streams[stream].events
+        return [event for event in events if not types or event.type in types]
+
+    def all_events(self) -> list[Event]:
+        """Return every event of every stream read, and the seal, in order."""
+        events = {event.seq: event for stream in self.streams.values() for event in stream.events}
+        return [*(events[seq] for seq in sorted(events)), self.seal]
+
+    def unpinned(self) -> "View":
+        return replace(self, pinned=False)
+
+    def lengths(self, *names: str) -> dict[str, int]:
+        """Return what `append` should expect, for a command that decided on these streams."""
+        return {name: self.streams[name].tip.length for name in names or self.streams}
+
+    def as_pin(self) -> Pin:
+        return Pin(self.seal, {name: stream.tip for name, stream in self.streams.items()})
+
+
+# Names the streams that a question needs, given those read so far. It is asked until it has all.
+Needs = Callable[[View], Iterable[str]]
+
+
+def read_view(
+    source: Source, needs: Needs, head: str | None = None, pin: Pin | None = None
+) -> View:
+    """Return a view at `head`, or else at the newest head, which must extend `pin`."""
+    reader = _Reader(source, head, pin)
+    view = reader.view
+    while missing := sorted(set(needs(view)) - view.streams.keys()):
+        reader.read(missing)
+    return view
+
+
+def check_extension(source: Source, pinned: Event, seal: Event) -> None:
+    """Raise unless the history under `seal` begins with all of the history under `pinned`."""
+    ledger_id, pinned_id = seal.payload["ledger"], pinned.payload["ledger"]
+    if ledger_id != pinned_id:
+        raise ForkError(f"this is ledger {ledger_id}, but the pin is for ledger {pinned_id}")
+    if seal.seq < pinned.seq:
+        raise RollbackError(
+            f"the ledger ends at event {seal.seq}, but the pin has seen event {pinned.seq}: "
+            f"this copy was rolled back or is out of date, and lacks events {seal.seq + 1} to "
+            f"{pinned.seq}"
+        )
+    if seal.digest == pinned.digest:
+        return
+    if seal.seq == pinned.seq or not is_extended(
+        bytes.fromhex(pinned.payload["root"]),
+        bytes.fromhex(pinned.digest),
+        pinned.seq,
+        seal.seq,
+        source.inclusion(pinned.seq, seal),
+        bytes.fromhex(seal.payload["root"]),
+    ):
+        raise ForkError(
+            f"the ledger forked at or before event {pinned.seq}: its head {seal.digest} does not "
+            f"extend the pinned head {pinned.digest}"
+        )
+
+
+class _Reader:
+    def __init__(self, source: Source, head: str | None, pin: Pin | None) -> None:
+        self._source = source
+        self._pinned_tips = pin.streams if pin else {}
+        self._opened: dict[int, Event] = {}
+        self._streams: dict[str, Stream] = {}
+        self._seal = seal = open_event(source.seal(head) if head else source.newest_seal())
+        if seal.type != SEAL or head not in (None, seal.digest):
+            raise VerificationError("it is not the seal that was asked for", seal.seq)
+        # Before any stream, so that a rollback is named as one.
+        if pin:
+            check_extension(source, pin.seal, seal)
+        self._load([LEDGER_STREAM])
+        self.view = View(seal, self._authority(), self._streams, pinned=bool(head or pin))
+
+    def read(self, names: Sequence[str]) -> None:
+        self._load(names)
+        for name in names:
+            for event in self._streams[name].events:
+                if problem := self.view.authority.why_silenced(event.key_id, event.seq):
+                    raise VerificationError(problem, event.seq)
+
+    def _authority(self) -> Authority:
+        events = self._streams[LEDGER_STREAM].events
+        if not events:
+            raise VerificationError("the ledger does not begin with a genesis", 0)
+        authority = Authority.found(events[0])
+        for event in events[1:]:
+            authority.follow(event)
+        authority.check_seal(self._seal)
+        return authority
+
+    def _load(self, names: Sequence[str]) -> None:
+        claims = self._source.streams(names, self._seal)
+        root = bytes.fromhex(self._seal.payload["index"])
+        for name, (proof, stored) in zip(names, claims, strict=True):
+            events = self._open_in_order(name, stored)
+            tip = _tip_of(events)
+            if tip.state != proof.state_under(root, stream_key(name)):
+                raise VerificationError(
+                    f"the stream {name} is not as sealed at event {self._seal.seq}: of its events "
+                    f"({_listed(events)}), one was dropped, added or changed"
+                )
+            pinned = self._pinned_tips.get(name)
+            if pinned and _tip_of(events[: pinned.length]) != pinned:
+                raise ForkError(
+                    f"the stream {name} no longer begins with the {pinned.length} event(s) "
+                    "that the pin has seen"
+                )
+            self._streams[name] = Stream(events, tip, proof)
+
+    def _open_in_order(self, name: str, stored: Sequence[StoredEvent]) -> list[Event]:
+        events, previous = [], -1
+        for event in map(open_event, stored):
+            # One object for each event, so that its signature is checked once.
+            known = self._opened.setdefault(event.seq, event)
+            if known.digest != event.digest:
+                raise VerificationError("two different events claim this place", event.seq)
+            if name not in event.header.streams or not previous < event.seq < self._seal.seq:
+                raise VerificationError(f"it is out of place in the stream {name}", event.seq)
+            events.append(known)
+            previous = event.seq
+        return events
+
+
+def _tip_of(events: Iterable[Event]) -> StreamTip:
+    return reduce(lambda tip, event: tip.after(bytes.fromhex(event.digest)), events, StreamTip())
+
+
+def _listed(events: Sequence[Event]) -> str:
+    if not events:
+        return "none here"
+    return f"{len(events)} here, from event {events[0].seq} to {events[-1].seq}"
