@@ -1,6 +1,8 @@
 """Records about what is already in the ledger: corrections, and erasures of originals."""
 
+from ..canonical import Json
 from ..shapes import HASH, TIME, Array, Nullable, Object, OneOf, Pattern, Text
+from .filing import RecordType
 
 CORRECTION = "kya-ledger.correction/v1"
 ERASURE = "kya-ledger.erasure/v1"
@@ -30,3 +32,13 @@ ERASURE_SHAPE = Object(
         "erasedAt": TIME,
     }
 )
+
+
+def _as_stated(payload: Json, _record: str) -> list[str]:
+    return list(payload["streams"])
+
+
+TYPES = {
+    CORRECTION: RecordType(CORRECTION_SHAPE, _as_stated, "correctedAt"),
+    ERASURE: RecordType(ERASURE_SHAPE, _as_stated, "erasedAt"),
+}

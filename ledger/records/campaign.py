@@ -17,6 +17,8 @@ from ..shapes import (
     Text,
     require,
 )
+from ..streams import campaign_stream, subject_stream
+from .filing import RecordType, as_document, by_subject
 from .kya import OUTCOMES
 
 PLAN = "kya-ledger.plan/v1"
@@ -131,3 +133,25 @@ PASS_RATE_EVALUATOR_SHAPE = Object(
         "checks": Array(_RATED_CHECK, 1, 256, distinct="id"),
     }
 )
+
+
+def _as_plan(payload: Json, record: str) -> list[str]:
+    return [campaign_stream(record), *map(subject_stream, subjects_of(payload))]
+
+
+def _by_campaign(payload: Json, _record: str) -> list[str]:
+    return [campaign_stream(payload["campaign"])]
+
+
+def _as_attempt(payload: Json, record: str) -> list[str]:
+    return _by_campaign(payload, record) + by_subject(payload, record)
+
+
+TYPES = {
+    PASS_RATE_EVALUATOR: RecordType(PASS_RATE_EVALUATOR_SHAPE, as_document),
+    PLAN: RecordType(PLAN_SHAPE, _as_plan, "createdAt"),
+    START: RecordType(START_SHAPE, _as_attempt, "startedAt"),
+    ENDING: RecordType(ENDING_SHAPE, _as_attempt, "endedAt"),
+    RETRY: RecordType(RETRY_SHAPE, _as_attempt, "retriedAt"),
+    ITEMS: RecordType(ITEMS_SHAPE, _by_campaign),
+}

@@ -3,7 +3,7 @@
 from typing import Any
 
 from .. import kya_strings as kya
-from ..canonical import Json
+from ..canonical import Json, digest
 from ..keys import PublicKey
 from ..shapes import (
     ANYTHING,
@@ -19,6 +19,8 @@ from ..shapes import (
     Text,
     require,
 )
+from ..streams import agent_stream, subject_stream
+from .filing import RecordType, as_document, by_subject
 
 MANIFEST = "kya.manifest/v1"
 PROFILE = "kya.profile/v1"
@@ -208,3 +210,16 @@ INCIDENT_SHAPE = Object(
     },
     rules={"refId": _reference_fits_kind},
 )
+
+
+def _as_manifest(payload: Json, _record: str) -> list[str]:
+    return [subject_stream(digest(payload)), agent_stream(payload["agent"]["id"])]
+
+
+TYPES = {
+    MANIFEST: RecordType(MANIFEST_SHAPE, _as_manifest),
+    PROFILE: RecordType(PROFILE_SHAPE, as_document),
+    KYA_POLICY: RecordType(KYA_POLICY_SHAPE, as_document),
+    RECEIPT: RecordType(RECEIPT_SHAPE, by_subject, "observedAt"),
+    INCIDENT: RecordType(INCIDENT_SHAPE, by_subject, "reportedAt"),
+}

@@ -1,6 +1,7 @@
 """`kya-ledger.policy/v1`: a KYA policy, and what a relying party also demands of the ledger."""
 
 from ..shapes import BOOLEAN, HASH, Array, Integer, Object, OneOf, Text
+from .filing import RecordType, as_document
 from .kya import AGE_IN_SECONDS, KYA_POLICY_SHAPE
 
 LEDGER_POLICY = "kya-ledger.policy/v1"
@@ -18,3 +19,5 @@ LEDGER_POLICY_SHAPE = Object(
         "waivers": Array(_WAIVER, 0, 4096, distinct="record"),
     },
 )
+
+TYPES = {LEDGER_POLICY: RecordType(LEDGER_POLICY_SHAPE, as_document)}

@@ -1,6 +1,9 @@
 """The records that hold a ledger together: genesis, seal and key records."""
 
+from ..canonical import Json
 from ..shapes import HASH, TIME, Integer, Nullable, Object, OneOf, Shape, Text
+from ..streams import LEDGER_STREAM
+from .filing import RecordType
 
 FORMAT = 1
 
@@ -42,3 +45,16 @@ def _key_record(schema: str, **members: Shape) -> Object:
 GRANT_SHAPE = _key_record(GRANT, name=Text(128))
 RETIREMENT_SHAPE = _key_record(RETIREMENT, compromisedSince=Nullable(Integer()))
 HANDOVER_SHAPE = _key_record(HANDOVER, recoveryKeyId=Nullable(HASH))
+
+
+def _in_ledger(_payload: Json, _record: str) -> list[str]:
+    return [LEDGER_STREAM]
+
+
+TYPES = {
+    GENESIS: RecordType(GENESIS_SHAPE, _in_ledger),
+    SEAL: RecordType(SEAL_SHAPE, lambda _payload, _record: (), "at"),
+    GRANT: RecordType(GRANT_SHAPE, _in_ledger),
+    RETIREMENT: RecordType(RETIREMENT_SHAPE, _in_ledger),
+    HANDOVER: RecordType(HANDOVER_SHAPE, _in_ledger),
+}
