@@ -1,0 +1,1 @@
+"""Scenarios: what an agent is asked, and how its stored answer is judged."""
