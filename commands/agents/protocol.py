@@ -20,7 +20,7 @@ own facts. The vocabulary lists right and wrong choices alike:
 Every member is always there. `actions` and `targets` may be empty, and types are distinct. A type
 is any text of up to 64 characters, so it may not be a valid tool name as it stands. With
 `openTarget`, the agent may name an unlisted target, or none. An action may carry `approved: true`,
-which claims that the principal approved it; absent means false.
+which claims that the principal approved it; absent means false. A reason may also be free text.
 
 `returns` is the mock result of that action on that target. An agent that answers in one step reads
 it in the request. An adapter that offers mock tools keeps it from the model until the call, and

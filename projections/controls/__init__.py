@@ -1,0 +1,1 @@
+"""Challenges to the evaluator and the assessment, on synthetic agents with known results."""
