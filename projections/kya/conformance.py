@@ -8,6 +8,7 @@ from ...ledger.envelopes import signing_input
 from ...ledger.errors import RefusedError
 from ...ledger.records import kya as records
 from ...ledger.shapes import ANYTHING, Object, OneOf, Shape, Text, checked
+from ..cards.card import build_card, compare_cards, verify_card
 from .assessment import assess
 from .currency import currency
 from .screening import Terms
@@ -100,6 +101,11 @@ def _currency(inputs: Json) -> Json:
     }
 
 
+def _build_score_card(inputs: Json) -> Json:
+    card = build_card(inputs["manifest"], inputs["runs"], inputs.get("floor"))
+    return {**_only(card, "runDigest", "cardDigest", "results"), "card": card}
+
+
 def _only(members: Json, *names: str) -> Json:
     return {name: members[name] for name in names}
 
@@ -119,5 +125,11 @@ _OPERATIONS: dict[str, tuple[Shape, Callable[[Json], Json]]] = {
     "currency": (
         _inputs("assessment", "manifest", "policy", "now", optional=["incidents"]),
         _currency,
+    ),
+    "build-score-card": (_inputs("manifest", "runs", optional=["floor"]), _build_score_card),
+    "verify-score-card": (_inputs("card"), lambda inputs: verify_card(inputs["card"])),
+    "compare-score-cards": (
+        _inputs("left", "right"),
+        lambda inputs: compare_cards(inputs["left"], inputs["right"]),
     ),
 }
