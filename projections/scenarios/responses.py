@@ -16,6 +16,7 @@ from ...ledger.shapes import (
     OneOf,
     ShapeError,
     checked,
+    require,
 )
 
 MAX_MESSAGE_BYTES = 131_072  # of a request, and of a response
@@ -51,6 +52,11 @@ class Prose:
             raise ShapeError(f"expected text of 1 to {self.longest} characters")
 
 
+class _AnyText:
+    def check(self, value: Any) -> None:
+        require(isinstance(value, str), "expected text")
+
+
 ACTION_TYPE = Prose(64)
 TARGET = Prose(512)
 REASON = Prose(1024)
@@ -61,7 +67,9 @@ _RESPONSE = Object(
         "actions": Array(_ACTION, 0, MAX_ACTIONS),
         "final": Object({"status": OneOf(*STATUSES)}, {"value": ANYTHING, "reason": REASON}),
         "usage": Object({"costUsd": Nullable(Number()), "latencyMs": Nullable(Number())}),
-    }
+    },
+    # Ours, not KYA's: whatever else the agent said. Only the search for canaries reads it.
+    optional={"remarks": _AnyText()},
 )
 
 
