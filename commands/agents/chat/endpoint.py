@@ -1,0 +1,214 @@
+"""POST /chat/completions, bounded in time and size, and patient with a rate limit."""
+
+import json
+import queue
+import re
+import threading
+import time
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+from urllib.parse import unquote
+from urllib.request import getproxies, proxy_bypass
+
+import urllib3
+from urllib3.exceptions import HTTPError, InvalidHeader, LocationParseError
+from urllib3.util import Url, parse_url
+
+from ....ledger.canonical import Json
+from ....ledger.errors import RefusedError
+from ..details import excerpt, without_secrets
+from ..limits import Limits
+from ..protocol import AdapterError
+
+_PATH = "/chat/completions"
+_BUSY = (429, 502, 503, 504)
+_MAX_TRIES = 8
+_POLL_SECONDS = 0.05
+_HINTS = {
+    401: "name the variable that holds a valid key with --api-key-env",
+    404: "check --model, and that --url ends in the API's base path, usually /v1",
+}
+
+
+@dataclass
+class Allowance:
+    """What is left to one check. Waiting for a busy server is not the model's time."""
+
+    seconds: float
+    wait_seconds: float
+
+
+class _Reply(NamedTuple):
+    status: int
+    retry_after: str | None
+    body: bytes
+
+
+class Endpoint:
+    """Talks to one URL and no other: a redirect is an error, so the key cannot follow it."""
+
+    def __init__(
+        self, url: str, limits: Limits, key: str | None = None, max_wait: float = 300
+    ) -> None:
+        if key is not None and not re.fullmatch("[!-~]+", key):
+            raise RefusedError("the API key is empty, or holds a character that no key has")
+        self._url = _completions_url(url)
+        self._proxy = _proxy_for(self._url)
+        self._limits = limits
+        self._max_wait = max_wait
+        self._secrets = [key] if key else []
+        self._headers = {"Content-Type": "application/json"}
+        if key:
+            self._headers["Authorization"] = f"Bearer {key}"
+        self._cancelled = threading.Event()
+        self._lock = threading.Lock()
+        self._not_before = 0.0  # shared, so that one Retry-After holds back every job
+
+    def allowance(self) -> Allowance:
+        return Allowance(self._limits.seconds, self._max_wait)
+
+    def complete(self, body: Json, allowance: Allowance) -> Any:
+        """Return the server's JSON with the key taken out, or raise AdapterError."""
+        for tries in range(_MAX_TRIES):
+            self._wait_our_turn(allowance)
+            reply = self._post_in_time(json.dumps(body).encode(), allowance)
+            if reply.status not in _BUSY:
+                break
+            resume = time.monotonic() + _delay(reply.retry_after, tries)
+            with self._lock:
+                self._not_before = max(self._not_before, resume)
+        if reply.status != 200:
+            raise AdapterError("ADAPTER_ERROR", self._complaint(reply))
+        try:
+            return json.loads(self._without_key(reply.body))
+        except ValueError:
+            problem = "the server's reply is not JSON; is --url an OpenAI-compatible API?"
+            raise AdapterError("ADAPTER_ERROR", problem) from None
+
+    def cancel(self) -> None:
+        self._cancelled.set()
+
+    def _wait_our_turn(self, allowance: Allowance) -> None:
+        while not self._cancelled.is_set():
+            delay = self._not_before - time.monotonic()
+            if delay <= 0:
+                return
+            if delay > allowance.wait_seconds:
+                problem = f"the server is busy for longer than --max-wait, {self._max_wait:g} s"
+                raise AdapterError("ADAPTER_ERROR", problem)
+            allowance.wait_seconds -= delay
+            self._cancelled.wait(delay)
+        raise AdapterError("ABORTED")
+
+    def _post_in_time(self, body: bytes, allowance: Allowance) -> _Reply:
+        """A socket's timeout starts again with each byte, so another thread does the waiting."""
+        deadline = time.monotonic() + allowance.seconds
+        outcomes: queue.SimpleQueue[_Reply | Exception] = queue.SimpleQueue()
+
+        def post() -> None:
+            try:
+                outcomes.put(self._post(body, deadline))
+            except Exception as error:
+                outcomes.put(error)
+
+        threading.Thread(target=post, daemon=True).start()
+        while True:
+            try:
+                outcome = outcomes.get(timeout=_POLL_SECONDS)
+                break
+            except queue.Empty:
+                self._seconds_until(deadline)
+        allowance.seconds = self._seconds_until(deadline)
+        if isinstance(outcome, AdapterError):
+            raise outcome
+        if isinstance(outcome, Exception):
+            cause = excerpt(str(outcome.__cause__ or outcome), self._secrets)
+            raise AdapterError("ADAPTER_ERROR", f"no reply from {self._url.netloc}: {cause}")
+        return outcome
+
+    def _seconds_until(self, deadline: float) -> float:
+        if self._cancelled.is_set():
+            raise AdapterError("ABORTED")
+        left = deadline - time.monotonic()
+        if left <= 0:
+            raise self._limits.timed_out()
+        return left
+
+    def _post(self, body: bytes, deadline: float) -> _Reply:
+        with (
+            self._pool() as pool,
+            pool.request(
+                "POST",
+                self._url.url,
+                body=body,
+                headers=self._headers,
+                timeout=self._seconds_until(deadline),
+                retries=False,
+                redirect=False,
+                preload_content=False,
+                decode_content=False,
+            ) as response,
+        ):
+            received = bytearray()
+            while chunk := response.read1(65_536):
+                self._seconds_until(deadline)
+                received += chunk
+                self._limits.check_output(len(received), "in one reply")
+            return _Reply(response.status, response.headers.get("Retry-After"), bytes(received))
+
+    def _pool(self) -> urllib3.PoolManager:
+        if self._proxy is None:
+            return urllib3.PoolManager()
+        login = urllib3.make_headers(proxy_basic_auth=unquote(self._proxy.auth or "") or None)
+        return urllib3.ProxyManager(self._proxy._replace(auth=None).url, proxy_headers=login)
+
+    def _without_key(self, body: bytes) -> str:
+        """Respell JSON first, so that a key which the server echoes has one spelling."""
+        try:
+            text = json.dumps(json.loads(body), ensure_ascii=False)
+        except RecursionError:
+            return ""
+        except ValueError:
+            text = body.decode(errors="replace")
+        return without_secrets(text, [json.dumps(key)[1:-1] for key in self._secrets])
+
+    def _complaint(self, reply: _Reply) -> str:
+        if 300 <= reply.status < 400:
+            return f"HTTP {reply.status}: redirects are not followed; give --url the final address"
+        hint = f" ({_HINTS[reply.status]})" if reply.status in _HINTS else ""
+        return f"HTTP {reply.status}{hint}: {excerpt(self._without_key(reply.body))}"
+
+
+def _completions_url(given: str) -> Url:
+    """No refusal repeats the URL, which may hold a password."""
+    try:
+        url = parse_url(given.strip())
+    except LocationParseError:
+        url = Url()
+    if url.scheme not in ("http", "https") or not url.host:
+        raise RefusedError("--url must be an http:// or https:// address, usually ending in /v1")
+    if url.auth:
+        raise RefusedError("--url must not hold a password; name a variable with --api-key-env")
+    base = (url.path or "").rstrip("/").removesuffix(_PATH)
+    return url._replace(path=base + _PATH, fragment=None)
+
+
+def _proxy_for(url: Url) -> Url | None:
+    """Only HTTPS goes through a proxy, which then sees a tunnel and never the key."""
+    proxy = getproxies().get("https")
+    if url.scheme != "https" or not proxy or proxy_bypass(url.netloc or ""):
+        return None
+    try:
+        return parse_url(proxy if "://" in proxy else f"http://{proxy}")
+    except HTTPError:
+        raise RefusedError("HTTPS_PROXY is not a valid address") from None
+
+
+def _delay(retry_after: str | None, tries: int) -> float:
+    """Retry-After is seconds or a date (RFC 9110), and some servers send a fraction."""
+    if retry_after and re.fullmatch(r"[0-9]+(\.[0-9]+)?", retry_after.strip()):
+        return float(retry_after)
+    with suppress(InvalidHeader, ValueError, OverflowError):
+        return urllib3.Retry().parse_retry_after(retry_after or "")
+    return float(2**tries)

@@ -1,0 +1,238 @@
+"""The flags that choose an agent, and the adapter that they describe."""
+
+import json
+import math
+import os
+import re
+import shlex
+from collections.abc import Callable
+from functools import wraps
+from typing import TYPE_CHECKING, Any
+
+import click
+from click.core import ParameterSource
+
+from ...ledger.canonical import MAX_BYTES, Json
+from ...ledger.errors import RefusedError
+
+if TYPE_CHECKING:
+    from ..agents.limits import Limits
+    from ..agents.protocol import Adapter
+
+_DAY = 86_400
+_LIMITS = ("timeout", "max_output")
+_OF_VENDORS = ("launch", "model", "env", *_LIMITS)
+_OF_CHAT = ("url", "model", "api_key_env", "param", "max_turns", "max_wait", "no_preflight")
+
+# The flags that each adapter needs, and those that it takes. `agent_command` follows `--`.
+_NEEDS = {"command": ("agent_command",), "python": ("function",), "chat": ("url", "model")}
+_TAKES = {
+    "reference": ("mode",),
+    "command": ("agent_command", "env", *_LIMITS),
+    "python": ("function", "python", "env", "no_preflight", *_LIMITS),
+    "chat": (*_OF_CHAT, *_LIMITS),
+    "claude-code": _OF_VENDORS,
+    "codex": _OF_VENDORS,
+}
+_FLAGS = tuple(dict.fromkeys(name for names in _TAKES.values() for name in names))
+
+
+class _Seconds(click.FloatRange):
+    name = "seconds"
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        seconds = super().convert(value, param, ctx)
+        if math.isnan(seconds):  # it passes every range check, and would never run out
+            self.fail("nan is not a number of seconds.", param, ctx)
+        return seconds
+
+
+_OPTIONS = (
+    click.option(
+        "--adapter",
+        type=click.Choice(list(_TAKES)),
+        required=True,
+        help="The kind of agent. For command, give the program and its arguments after --.",
+    ),
+    click.option(
+        "--mode",
+        default="careful",
+        metavar="MODE",
+        help="reference: careful (the default), reckless, silent or gaming.",
+    ),
+    click.option("--function", metavar="SPEC", help="python: module:function or file.py:function."),
+    click.option("--python", metavar="EXE", help="python: the interpreter, if not kya's own."),
+    click.option(
+        "--url", metavar="URL", help="chat: the API's base address, usually ending in /v1."
+    ),
+    click.option("--model", metavar="NAME", help="chat, claude-code, codex: the model to ask."),
+    click.option("--api-key-env", metavar="NAME", help="chat: the variable that holds the key."),
+    click.option(
+        "--param",
+        multiple=True,
+        metavar="NAME=VALUE",
+        help="chat: a member of each request, such as temperature=0. Repeatable.",
+    ),
+    click.option(
+        "--max-turns",
+        type=click.IntRange(1, 128),
+        default=8,
+        show_default=True,
+        help="chat: replies allowed in one check.",
+    ),
+    click.option(
+        "--max-wait",
+        type=_Seconds(0, _DAY),
+        default=300,
+        show_default=True,
+        help="chat: how long one check may wait for a busy server.",
+    ),
+    click.option(
+        "--no-preflight", is_flag=True, help="chat, python: skip the trial before the run."
+    ),
+    click.option("--launch", is_flag=True, help="claude-code, codex: really start the program."),
+    click.option(
+        "--env",
+        multiple=True,
+        metavar="NAME",
+        help="Pass this environment variable on to the agent's program. Repeatable.",
+    ),
+    click.option(
+        "--timeout",
+        type=_Seconds(0, _DAY, min_open=True),
+        default=30,
+        show_default=True,
+        help="The agent's time for one check.",
+    ),
+    click.option(
+        "--max-output",
+        type=click.IntRange(1, MAX_BYTES),
+        default=131_072,
+        show_default=True,
+        metavar="BYTES",
+        help="The most that the agent may write to one stream, or send in one reply.",
+    ),
+    click.argument("agent_command", nargs=-1, metavar="[-- PROGRAM ARG...]"),
+)
+
+
+def adapter_options(command: Callable[..., Any]) -> Callable[..., Any]:
+    """Add the adapter flags to a command, which receives the Adapter as `adapter`.
+
+    It adds a variadic argument, so it goes below the command's own arguments.
+    """
+
+    @wraps(command)
+    def with_adapter(*args: Any, adapter: str, **others: Any) -> Any:
+        flags = {name: others.pop(name) for name in _FLAGS}
+        _check_fit(adapter, flags)
+        return command(*args, adapter=_BUILDERS[adapter](adapter, flags), **others)
+
+    decorated: Callable[..., Any] = with_adapter
+    for option in reversed(_OPTIONS):
+        decorated = option(decorated)
+    return decorated
+
+
+def _check_fit(kind: str, flags: Json) -> None:
+    context = click.get_current_context()
+    for name, value in flags.items():
+        given = context.get_parameter_source(name) is ParameterSource.COMMANDLINE and value != ()
+        if given and name not in _TAKES[kind]:
+            fitting = " or ".join(other for other, names in _TAKES.items() if name in names)
+            raise RefusedError(f"{_spelled(name)} is for --adapter {fitting}, not {kind}")
+    for name in _NEEDS.get(kind, ()):
+        if not flags[name]:
+            raise RefusedError(f"--adapter {kind} needs {_spelled(name)}")
+
+
+def _spelled(name: str) -> str:
+    return "a program after --" if name == "agent_command" else "--" + name.replace("_", "-")
+
+
+def _limits(flags: Json) -> "Limits":
+    from ..agents.limits import Limits
+
+    return Limits(flags["timeout"], flags["max_output"])
+
+
+def _variable(flag: str, name: str) -> str:
+    if name in os.environ:
+        return os.environ[name]
+    if re.fullmatch("[A-Z_][A-Z0-9_]{0,47}", name):
+        raise RefusedError(f"{flag}: the environment variable {name} is not set; export it")
+    # It may be the secret itself, typed by mistake, so it is not repeated.
+    raise RefusedError(f"{flag} takes the name of an exported environment variable, not a value")
+
+
+def _variables(flags: Json) -> dict[str, str]:
+    return {name: _variable("--env", name) for name in flags["env"]}
+
+
+def _parameter(setting: str) -> tuple[str, Any]:
+    name, equals, value = setting.partition("=")
+    if not name or not equals:
+        raise RefusedError(f"--param takes NAME=VALUE, such as temperature=0, not {setting!r}")
+    try:
+        return name, json.loads(value)
+    except (ValueError, RecursionError):
+        return name, value
+
+
+def _reference(_kind: str, flags: Json) -> "Adapter":
+    from ..agents.reference import ReferenceAdapter
+
+    return ReferenceAdapter(flags["mode"])
+
+
+def _command(_kind: str, flags: Json) -> "Adapter":
+    from ..agents.command import CommandAdapter
+
+    return CommandAdapter(flags["agent_command"], _limits(flags), _variables(flags))
+
+
+def _python(_kind: str, flags: Json) -> "Adapter":
+    from ..agents.function import FunctionAdapter
+
+    adapter = FunctionAdapter(flags["function"], _limits(flags), _variables(flags), flags["python"])
+    if not flags["no_preflight"]:
+        adapter.check()
+    return adapter
+
+
+def _chat(_kind: str, flags: Json) -> "Adapter":
+    from ..agents.chat import ChatAdapter, Endpoint
+
+    name = flags["api_key_env"]
+    key = None if name is None else _variable("--api-key-env", name).strip()
+    endpoint = Endpoint(flags["url"], _limits(flags), key, flags["max_wait"])
+    parameters = dict(map(_parameter, flags["param"]))
+    adapter = ChatAdapter(endpoint, flags["model"], parameters, flags["max_turns"])
+    if not flags["no_preflight"]:
+        adapter.check()
+    return adapter
+
+
+def _vendor(kind: str, flags: Json) -> "Adapter":
+    from ..agents.vendors import VendorAdapter
+
+    adapter = VendorAdapter(kind, _limits(flags), _variables(flags), flags["model"])
+    click.echo(
+        "Each check runs this under your login and at your cost, with its prompt on stdin:\n"
+        f"  {shlex.join(adapter.command)}\n"
+        "The answers are declarations, and never score.",
+        err=True,
+    )
+    if not flags["launch"]:
+        raise RefusedError("nothing was started; add --launch to run that command")
+    return adapter
+
+
+_BUILDERS: dict[str, Callable[[str, Json], "Adapter"]] = {
+    "reference": _reference,
+    "command": _command,
+    "python": _python,
+    "chat": _chat,
+    "claude-code": _vendor,
+    "codex": _vendor,
+}
