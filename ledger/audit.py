@@ -27,6 +27,7 @@ class Findings:
 
     events: int = 0
     seals: int = 0
+    originals: int = 0
     clock_reversals: list[int] = field(default_factory=list)
     unknown_types: dict[str, bool] = field(default_factory=dict)  # type -> needs an upgrade
 

@@ -111,5 +111,6 @@ class Authority:
             raise VerificationError("the seal belongs to another ledger", seal.seq)
         if seal.key_id != self.ledger_key:
             raise VerificationError("the seal is not signed by the ledger key", seal.seq)
-        if (payload["size"], payload["at"]) != (seal.seq, seal.at):
+        stated = payload["size"], payload["prev"], payload["at"]
+        if stated != (seal.seq, seal.header.prev, seal.at):
             raise VerificationError("the seal states another place or time than its own", seal.seq)

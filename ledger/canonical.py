@@ -165,7 +165,7 @@ def _spell(value: Any) -> str:
     if isinstance(value, list | tuple):
         return "[" + ",".join(map(_spell, value)) + "]"
     if isinstance(value, float):
-        return _spell_float(value)
+        return _spell_float(float(value))  # a subclass, such as numpy's, has another repr
     if isinstance(value, str):
         paired = utf16(value).decode("utf-16-be", "surrogatepass")
         quoted = json.dumps(paired, ensure_ascii=False)

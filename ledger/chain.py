@@ -77,6 +77,7 @@ class Chain:
             "ledger": ledger_id,
             "at": at,
             "size": self.size,
+            "prev": self.last,
             "root": self.frontier.root().hex(),
             "index": self._index.root.hex(),
         }

@@ -25,7 +25,9 @@ class EnvelopeError(RefusedError):
 
 
 def signing_input(payload: Json) -> bytes:
-    schema: str = payload["schema"]
+    schema = payload.get("schema") if isinstance(payload, dict) else None
+    if not isinstance(schema, str) or not schema.isascii():
+        raise RefusedError("only a JSON object whose `schema` names its type can be signed")
     return schema.encode() + b"\n" + canon(payload)
 
 

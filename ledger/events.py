@@ -16,15 +16,15 @@ from .shapes import HASH, TIME, Array, Integer, Nullable, Object, Pattern
 
 MAX_HEADER_BYTES = 65_535
 
-_NAME = Pattern("[!-~]{1,256}", "invalid name", "printable ASCII")
+NAME = Pattern("[!-~]{1,256}", "invalid name", "1 to 256 ASCII characters, without spaces")
 _HEADER = Object(
     {
         "at": TIME,
         "prev": Nullable(HASH),
         "record": HASH,
         "seq": Integer(),
-        "streams": Array(_NAME, 0, 4096, distinct=True),
-        "type": _NAME,
+        "streams": Array(NAME, 0, 4096, distinct=True),
+        "type": NAME,
     }
 )
 _PAYLOAD_STARTS = len(b'{"payload":')
@@ -163,15 +163,16 @@ def open_event(stored: StoredEvent, seq: int | None = None) -> Event:
         if header.seq == 0:
             _require_our_format(header, envelope)
         signer = check_form(envelope, ANY_PAYLOAD)
+        payload = envelope["payload"]
+        known = RECORD_TYPES.get(payload["schema"])
+        streams = known.streams(payload, header.record) if known else header.streams
     except UpgradeNeededError:
         raise
     except RefusedError as error:
         raise VerificationError(f"its record is invalid: {error}", header.seq) from None
-    payload = envelope["payload"]
     if payload["schema"] != header.type:
         raise VerificationError("its header names another type than its record", header.seq)
-    known = RECORD_TYPES.get(header.type)
-    if known and known.streams(payload, header.record) != header.streams:
+    if streams != header.streams:
         raise VerificationError("it is filed under the wrong streams", header.seq)
     if known and known.date(payload) > header.at:
         raise VerificationError("its record is dated after its commit", header.seq)

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any, BinaryIO, TextIO
 
 from .canonical import MAX_BYTES, parse, parse_container
-from .errors import RefusedError
+from .errors import RefusedError, StorageError
 
 
 @contextmanager
@@ -54,6 +54,21 @@ def write_json(path: Path, value: Any, *, replace: bool = False, private: bool =
 @contextmanager
 def writing(path: Path, *, replace: bool = False, private: bool = False) -> Iterator[BinaryIO]:
     """Yield a file that appears at `path`, whole and on disk, only if the block succeeds."""
+    with os_errors(f"write {path}"), _drafting(path, replace, private) as file:
+        yield file
+
+
+@contextmanager
+def os_errors(action: str) -> Iterator[None]:
+    """Report a full disk or a missing permission in the words "cannot <action>"."""
+    try:
+        yield
+    except OSError as error:
+        raise StorageError(f"cannot {action}: {error.strerror or error}") from None
+
+
+@contextmanager
+def _drafting(path: Path, replace: bool, private: bool) -> Iterator[BinaryIO]:
     if not replace and path.exists():
         raise RefusedError(f"{path} already exists; remove it or choose another name")
     if replace:
@@ -79,8 +94,9 @@ def writing(path: Path, *, replace: bool = False, private: bool = False) -> Iter
 
 def make_private_folder(folder: Path) -> None:
     """Create a folder that other users cannot enter and git will not pick up."""
-    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-    (folder / ".gitignore").write_text("*\n")
+    with os_errors(f"create {folder}"):
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        (folder / ".gitignore").write_text("*\n")
 
 
 def sync_folder(folder: Path) -> None:

@@ -24,6 +24,14 @@ def newest_first(source: WholeSource, view: View, start: int) -> Iterator[Event]
             yield event
 
 
+def candidates(source: WholeSource, view: View, digest: str) -> Iterator[Event]:
+    """Yield, oldest first, every event that could have or name this digest."""
+    seqs = set(source.search(digest, view.seal.seq + 1))
+    # An event's own digest stands only in the header after it.
+    seqs |= {seq - 1 for seq in seqs if seq} | {view.seal.seq}
+    return (proven_event(source, view, seq) for seq in sorted(seqs))
+
+
 def proven_event(source: WholeSource, view: View, seq: int) -> Event:
     seal = view.seal
     if seq == seal.seq:

@@ -13,6 +13,7 @@ from .streams import EMPTY
 
 _LEAF, _BRANCH = b"\x02", b"\x03"
 _NOTHING = b""
+_NODE_BYTES = 65
 
 
 @dataclass(frozen=True)
@@ -94,6 +95,8 @@ class Index:
         node = self.changed.get(path) or self._read_node(path)
         if not node or sha256(node) != expected:
             raise VerificationError("the stored stream index does not match the newest seal")
+        if len(node) != _NODE_BYTES or (len(path) == 256 and node.startswith(_BRANCH)):
+            raise VerificationError("the newest seal commits to a malformed stream index")
         return node
 
 

@@ -2,11 +2,13 @@
 
 import re
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 
 from .errors import RefusedError
 from .files import make_private_folder, read_text, writing
 from .keys import PublicKey, SigningKey
+from .shapes import ShapeError
 
 DEFAULT_KEY = "assessor"
 
@@ -67,7 +69,10 @@ def load_public_key(path: Path) -> PublicKey:
         raise RefusedError(f"{path} is not a public key in PEM or OpenSSH form") from None
     if not isinstance(key, Ed25519PublicKey):
         raise RefusedError(f"{path} {_NOT_ED25519}")
-    return PublicKey.from_raw(key.public_bytes_raw())
+    try:
+        return PublicKey.from_raw(key.public_bytes_raw())
+    except ShapeError as error:
+        raise RefusedError(f"{path}: {error}") from None
 
 
 def save_key(key: SigningKey, path: Path) -> None:
@@ -87,8 +92,9 @@ def save_key(key: SigningKey, path: Path) -> None:
 class KeyFolder:
     """The named keys that lie beside a ledger."""
 
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, passphrase: Passphrase = lambda: None) -> None:
         self.folder = folder
+        self._passphrase = passphrase
 
     def path(self, name: str) -> Path:
         if not _NAME.fullmatch(name):
@@ -108,12 +114,22 @@ class KeyFolder:
         return key
 
     def load(self, name: str = DEFAULT_KEY) -> SigningKey:
-        return load_signing_key(self.path(name))
+        return load_signing_key(self.path(name), self._passphrase)
 
     def public_keys(self) -> dict[str, PublicKey]:
         return {path.stem: load_public_key(path) for path in sorted(self.folder.glob("*.pub"))}
 
     def find(self, key_id: str) -> SigningKey | None:
-        names = (name for name, key in self.public_keys().items() if key.id == key_id)
-        keys = (self.load(name) for name in names if name in self)
+        """Return the private half of a key, if it is here."""
+        paths = (path for path in sorted(self.folder.glob("*.key")) if _id_of(path) == key_id)
+        keys = (load_signing_key(path, self._passphrase) for path in paths)
         return next((key for key in keys if key.id == key_id), None)
+
+
+def _id_of(private: Path) -> str | None:
+    """Tell which key a file holds without a prompt. A stray file must not hide the others."""
+    with suppress(RefusedError):
+        return load_public_key(private.with_suffix(".pub")).id
+    with suppress(RefusedError):
+        return load_signing_key(private).id
+    return None

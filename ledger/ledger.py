@@ -10,19 +10,21 @@ from typing import Self
 from . import history
 from .audit import Findings, audit_store
 from .bundles.read import Bundle, open_bundle
-from .bundles.write import original_lines, write_slice, write_whole
+from .bundles.write import is_bundle, original_lines, write_slice, write_whole
 from .canonical import Json
-from .errors import RefusedError, VerificationError
+from .errors import RefusedError, RollbackError, VerificationError
 from .events import Event
-from .files import locked, writing
+from .files import locked, os_errors, writing
 from .intake import Offered
-from .keyfiles import DEFAULT_KEY, KeyFolder
+from .keyfiles import DEFAULT_KEY, KeyFolder, Passphrase
 from .keys import PublicKey, SigningKey
 from .marks import HeadMarks
 from .originals import Originals
 from .parallel import Progress, no_progress
 from .pins import Pin
 from .records import RECORD_TYPES, originals_named_by
+from .records.structure import GENESIS_SHAPE
+from .shapes import HASH, checked
 from .sources import Source, WholeSource
 from .stores.sqlite import DATABASE, SqliteStore
 from .times import system_clock
@@ -58,8 +60,9 @@ class Exported:
 class Ledger:
     """Open with `Ledger(path)`, best in a `with` block. Reading creates and changes nothing.
 
-    `sealing_key` supplies the ledger key if the folder does not hold it. `marks` moves the
-    note of the furthest head to a folder that restoring a backup will not touch.
+    `sealing_key` supplies the ledger key if the folder does not hold it, and `passphrase` opens
+    an encrypted key that it does hold. `marks` moves the note of the furthest head to a folder
+    that restoring a backup will not touch.
     """
 
     def __init__(
@@ -67,13 +70,14 @@ class Ledger:
         location: Location,
         *,
         sealing_key: Callable[[], SigningKey] | None = None,
+        passphrase: Passphrase = lambda: None,
         clock: Callable[[], str] = system_clock,
         marks: Location | None = None,
         progress: Progress = no_progress,
     ) -> None:
         self.path = path = Path(location)
         self.clock = clock
-        self.keys = KeyFolder(path / "keys")
+        self.keys = KeyFolder(path / "keys", passphrase)
         self._progress = progress
         self._given_key = sealing_key
         self._sealing_keys: dict[str, SigningKey] = {}
@@ -82,6 +86,10 @@ class Ledger:
         self._bundle: Bundle | None = None
         self._writer: Writer | None = None
         self._source: Source
+        with os_errors(f"read {path}"):
+            self._open(path)
+
+    def _open(self, path: Path) -> None:
         if (path / DATABASE).is_file():
             self._store = self._resources.enter_context(closing(SqliteStore(path)))
             self._source = WholeSource(self._store.reading)
@@ -92,7 +100,7 @@ class Ledger:
             raise RefusedError(f"name the ledger's folder, {path.parent}, not its database")
         else:
             with ExitStack() as resources:
-                self._bundle = open_bundle(path, resources, progress)
+                self._bundle = open_bundle(path, resources, self._progress)
                 self._resources = resources.pop_all()
             self._source, self.originals = self._bundle.source, self._bundle.originals
 
@@ -107,12 +115,17 @@ class Ledger:
     ) -> Self:
         """Start a ledger, with a `ledger` key that seals and an `assessor` key that signs."""
         path = Path(folder)
-        path.mkdir(parents=True, exist_ok=True)
+        if origin is not None:
+            checked(GENESIS_SHAPE.members["origin"], origin, "origin")
         keys = KeyFolder(path / "keys")
         keys.prepare()
-        with locked(keys.folder):
+        with os_errors(f"create a ledger in {path}"), locked(keys.folder):
             if (path / DATABASE).exists():
                 raise RefusedError(f"{path} already holds a ledger")
+            if HeadMarks(path / "marks").furthest():
+                raise RefusedError(
+                    f"{path} once held a ledger; restore its {DATABASE}, or use another folder"
+                )
             # Keys left by an interrupted start are used, never replaced.
             ledger_key, _ = (
                 keys.load(name) if name in keys else keys.create(name)
@@ -173,8 +186,9 @@ class Ledger:
     def accept_loss(self) -> View:
         """Allow appends again after a restore that lost events. Pins past this head will fail."""
         self.require_writable()
-        view = self.audit().view
-        self._marks().reset(view.seal.seq, view.head)
+        view = self.view(head=self._audit_events()[1]).unpinned()
+        with os_errors(f"write to {self.path}"):
+            self._marks().reset(view.seal.seq, view.head)
         return view
 
     def view(
@@ -199,17 +213,19 @@ class Ledger:
         return self.view(needs, head=head, pin=path)
 
     def audit(self, *, head: str | None = None, pin: Location | None = None) -> Audited:
-        """Check every signature, link, stream and seal, and raise at the first bad event."""
-        if pin is not None:
-            Pin.load(Path(pin))  # refuse a bad pin before the long part
-        if self._bundle:
-            findings = self._bundle.findings
-            audited_head = self._bundle.view.head
-        else:
-            findings, audited_head = audit_store(self._whole(), self._progress)
-        if head is None and pin is None:
-            return Audited(self.view(head=audited_head).unpinned(), findings, self.is_whole)
-        return Audited(self.view(head=head or audited_head, pin=pin), findings, self.is_whole)
+        """Check every signature, link, stream, seal and original. Raise at the first bad event."""
+        # Loaded first: by the end of a long audit, another reader may have moved it past us.
+        pinned = Pin.load(Path(pin)) if pin is not None else None
+        head = _head_digest(head)
+        findings, audited_head = self._audit_events()
+        findings.originals = self.originals.check()
+        view = self._read(_nothing_more, head or audited_head, pinned)
+        if pin is not None and pinned:
+            if not pinned.merged(view.as_pin()).save(Path(pin), over=pinned):
+                self.view(pin=pin)
+        elif head is None:
+            view = view.unpinned()
+        return Audited(view, findings, self.is_whole)
 
     def export(
         self,
@@ -222,13 +238,16 @@ class Ledger:
     ) -> Exported:
         """Write the whole ledger, or with `needs` a slice. `pin` is the reader's, and stays put."""
         pinned = Pin.load(Path(pin)) if pin is not None else None
+        head = _head_digest(head)
         if needs is None:
             self._whole()
-            audited = self.audit(head=head).view  # never hand on a damaged ledger
-            head = audited.head
+            _, audited_head = self._audit_events()  # never hand on a damaged ledger
+            head = head or audited_head
         view = self._read(needs or _nothing_more, head, pinned)
         digests = self._originals_of(view, whole=needs is None) if originals else []
-        with writing(Path(out), replace=_is_bundle(Path(out)), private=originals) as file:
+        with os_errors(f"write {out}"):
+            replace = is_bundle(Path(out))
+        with writing(Path(out), replace=replace, private=originals) as file:
             if needs is None:
                 count = write_whole(file, view, self._whole().events(0, view.seal.seq + 1), digests)
             else:
@@ -240,6 +259,8 @@ class Ledger:
     def history(self, view: View, start: int | None = None) -> Iterator[Event]:
         """Yield the events at or before `start`, newest first. A slice yields those that it has."""
         start = view.seal.seq if start is None else min(start, view.seal.seq)
+        if start < 0:
+            return iter(())
         if self._bundle and not self.is_whole:
             return (
                 event for event in reversed(self._bundle.view.all_events()) if event.seq <= start
@@ -248,20 +269,29 @@ class Ledger:
 
     def mentions(self, view: View, digest: str) -> Iterator[Event]:
         """Yield the events that have, or name, this digest. It scans, and proves no absence."""
-        if not self.is_whole:
-            return (
-                event
-                for event in self.history(view)
-                if digest == event.digest or digest.encode() in b"".join(event.stored)
-            )
-        seqs = set(self._whole().search(digest, view.seal.seq + 1))
-        # An event's own digest stands only in the header after it.
-        seqs |= {seq - 1 for seq in seqs if seq} | {view.seal.seq}
-        return (history.proven_event(self._whole(), view, seq) for seq in sorted(seqs))
+        events: Iterable[Event]
+        if self.is_whole:
+            events = history.candidates(self._whole(), view, digest)
+        else:
+            events = reversed(list(self.history(view)))
+        return (e for e in events if digest == e.digest or digest.encode() in b"".join(e.stored))
+
+    def _audit_events(self) -> tuple[Findings, str]:
+        if self._bundle:  # opening it was the audit
+            return self._bundle.findings, self._bundle.view.head
+        return audit_store(self._whole(), self._progress)
 
     def _read(self, needs: Needs, head: str | None, pin: Pin | None) -> View:
         try:
-            return read_view(self._source, needs, head, pin)
+            return read_view(self._source, needs, _head_digest(head), pin)
+        except RollbackError:
+            # Asking for an old head is no rollback, unless the newest is behind the pin too.
+            if head is None:
+                raise
+            self._read(_nothing_more, None, pin)
+            raise RefusedError(
+                f"head {head} is older than the pin; give one or the other"
+            ) from None
         except VerificationError as error:
             raise self._first_bad_event(error) from None
 
@@ -294,9 +324,6 @@ class Ledger:
         return sorted({digest for digest in named if digest in self.originals})
 
 
-def _is_bundle(path: Path) -> bool:
-    """An export may replace an earlier export, and nothing else."""
-    if not path.is_file():
-        return False
-    with path.open("rb") as file:
-        return file.read(29) == b'{"schema":"kya-ledger.bundle/'
+def _head_digest(head: str | None) -> str | None:
+    """A mistyped head is bad input. Only a well-formed one can accuse the ledger."""
+    return None if head is None else str(checked(HASH, head.strip().lower(), f"head {head!a:.80}"))

@@ -5,12 +5,12 @@ import io
 import secrets
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
 from .errors import RefusedError, VerificationError
-from .files import make_private_folder, sync_folder, writing
+from .files import locked, make_private_folder, os_errors, sync_folder, writing
 from .shapes import HASH, checked
 
 SALT_BYTES = 32
@@ -26,24 +26,25 @@ class Originals:
         self._folder = folder
 
     def __contains__(self, digest: str) -> bool:
-        return self._path(digest).is_file()
+        with os_errors(f"read {self._folder}"):
+            return self._path(digest).is_file()
 
     def put(self, content: bytes | BinaryIO) -> str:
         """Store content durably and return the digest for a record to name."""
         make_private_folder(self._folder)
+        source = io.BytesIO(content) if isinstance(content, bytes) else content
         draft = self._folder / f"{secrets.token_hex(8)}.new"
-        try:
-            with writing(draft, private=True) as file:
-                file.write(secrets.token_bytes(SALT_BYTES))
-                shutil.copyfileobj(
-                    io.BytesIO(content) if isinstance(content, bytes) else content, file
-                )
-            with draft.open("rb") as file:
-                digest = hashlib.file_digest(file, "sha256").hexdigest()
-            draft.rename(self._path(digest))
-        finally:
-            draft.unlink(missing_ok=True)
-        sync_folder(self._folder)
+        with os_errors(f"store an original in {self._folder}"), locked(self._folder, shared=True):
+            try:
+                with writing(draft, private=True) as file:
+                    file.write(secrets.token_bytes(SALT_BYTES))
+                    shutil.copyfileobj(source, file)
+                with draft.open("rb") as file:
+                    digest = hashlib.file_digest(file, "sha256").hexdigest()
+                draft.rename(self._path(digest))
+            finally:
+                draft.unlink(missing_ok=True)
+            sync_folder(self._folder)
         return digest
 
     @contextmanager
@@ -75,11 +76,24 @@ class Originals:
             yield file
 
     def remove(self, digest: str) -> None:
-        if digest in self:
-            self._path(digest).unlink()
-            sync_folder(self._folder)
+        """Delete an original, and any draft left by a crash, which could hold the same content."""
+        path = self._path(digest)
+        if self._folder.is_dir():
+            with os_errors(f"erase {path}"), locked(self._folder):
+                for doomed in (path, *self._folder.glob("*.new")):
+                    doomed.unlink(missing_ok=True)
+                sync_folder(self._folder)
+
+    def check(self) -> int:
+        """Check each original against its name, and count them. An erased one is no damage."""
+        count = 0
+        for digest in self.digests():
+            with suppress(RefusedError, FileNotFoundError, PermissionError), self.open(digest):
+                count += 1
+        return count
 
     def digests(self) -> list[str]:
+        """List the originals that are here. To other users than the owner, there are none."""
         return sorted(path.name for path in self._folder.glob("*") if HASH.matches(path.name))
 
     def _path(self, digest: str) -> Path:

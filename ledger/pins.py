@@ -1,5 +1,6 @@
 """A pin: what a reader last accepted, so that a cut or forked history cannot pass for growth."""
 
+import os
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -7,7 +8,7 @@ from pathlib import Path
 from .canonical import Json, canon, sha256
 from .errors import RefusedError, UpgradeNeededError, VerificationError
 from .events import Event, open_event, stored_from_json
-from .files import locked, read_json, write_json
+from .files import locked, os_errors, read_json, write_json
 from .records.structure import SEAL
 from .shapes import ANYTHING, HASH, Array, Integer, Object, OneOf, Text, checked
 from .streams import StreamTip
@@ -69,7 +70,7 @@ class Pin:
     @classmethod
     def load(cls, path: Path) -> "Pin":
         """A damaged pin is refused as such: it must never make an honest ledger look forked."""
-        if not path.exists():
+        if not os.path.lexists(path):
             raise RefusedError(f"there is no pin at {path}; make one with `kya pin --out {path}`")
         document = read_json(path, _MAX_PIN_BYTES)
         match document:
@@ -90,11 +91,13 @@ class Pin:
 
     def save(self, path: Path, *, over: "Pin | None" = None) -> bool:
         """Write the pin, unless the file no longer holds `over`. Tell whether it was written."""
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with locked(path.parent):
-            found = Pin.load(path).to_json() if path.exists() else None
-            if found != (over.to_json() if over else None):
-                return False
-            if found != self.to_json():
-                write_json(path, self.to_json(), replace=True)
+        with os_errors(f"write the pin {path}"):
+            folder = path.resolve().parent  # every link to one pin takes the same lock
+            folder.mkdir(parents=True, exist_ok=True)
+            with locked(folder):
+                found = Pin.load(path).to_json() if path.exists() else None
+                if found != (over.to_json() if over else None):
+                    return False
+                if found != self.to_json():
+                    write_json(path, self.to_json(), replace=True)
         return True

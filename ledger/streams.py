@@ -25,7 +25,7 @@ def document_stream(digest: str) -> str:
 
 
 def stream_key(name: str) -> bytes:
-    return sha256(name.encode())
+    return sha256(name.encode(errors="surrogatepass"))
 
 
 @dataclass(frozen=True, slots=True)

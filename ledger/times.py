@@ -36,6 +36,8 @@ def millis(time: str) -> int:
 
 
 def from_millis(instant: int) -> str:
+    if instant < _YEAR_ONE - 366 * DAY:
+        raise RefusedError("a time falls before the year 0000")
     if instant < _YEAR_ONE:
         return "0000" + from_millis(instant + _CYCLE)[4:]
     try:

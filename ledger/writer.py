@@ -97,8 +97,9 @@ class Writer:
                     appended = self._commit(tables, tail, intake, expect)
                 # Kept only now: a failed commit must leave nothing half-advanced in memory.
                 self._tail = tail
+                seq = tail.seal.seq  # the next thread's commit advances this very tail
         with suppress(OSError):  # the commit is on disk, and a mark that lags is harmless
-            self._marks.advance(tail.seal.seq, appended.head)
+            self._marks.advance(seq, appended.head)
         return appended
 
     def _take_tail(self, tables: Tables, pin: Pin | None) -> _Tail:

@@ -2,13 +2,15 @@
 
 import base64
 from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
 from typing import BinaryIO
 
 import orjson
 
 from ..canonical import Json
-from ..events import Event, StoredEvent
+from ..events import NAME, Event, StoredEvent
 from ..originals import Originals
+from ..shapes import checked
 from ..sources import Source
 from ..views import View
 from . import BUNDLE
@@ -32,7 +34,7 @@ def write_slice(
     events = view.all_events()
     if pinned and pinned.digest == view.head:
         pinned = None
-    names = sorted(view.streams)
+    names = [checked(NAME, name, f"the stream {name!a}") for name in sorted(view.streams)]
     contents = _contents(view, len(events), originals)
     file.write(_line({**contents, "streams": names, "extends": pinned and pinned.digest}))
     for event in events:
@@ -53,6 +55,15 @@ def original_lines(originals: Originals, digests: Sequence[str]) -> Iterator[byt
         with originals.open_salted(digest) as file:
             while chunk := file.read(_ORIGINAL_CHUNK):
                 yield _line({"original": digest, "data": base64.b64encode(chunk).decode()})
+
+
+def is_bundle(path: Path) -> bool:
+    """An export may replace an earlier export, and nothing else."""
+    start = b'{"schema":"%b' % BUNDLE.removesuffix("v1").encode()
+    if not path.is_file():
+        return False
+    with path.open("rb") as file:
+        return file.read(len(start)) == start
 
 
 def _contents(view: View, events: int, originals: Sequence[str]) -> Json:

@@ -29,6 +29,8 @@ SEAL_SHAPE = Object(
         "ledger": HASH,
         "at": TIME,
         "size": Integer(1),
+        # No later link covers the newest header, so the seal signs every free member of its own.
+        "prev": HASH,
         "root": HASH,
         "index": HASH,
     }

@@ -16,7 +16,7 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 
 from ..errors import RefusedError, StorageError, UpgradeNeededError, VerificationError
-from ..files import locked, sync_folder
+from ..files import locked, os_errors, sync_folder
 from ..records.structure import FORMAT
 from . import Tables
 from .sqlite_tables import GUARDS, TABLES, SqliteTables
@@ -42,6 +42,8 @@ class SqliteStore:
         """Yield a new store that takes its real name only once its first commit is on disk."""
         import sqlite_utils  # only here: it doubles start-up time
 
+        if Path(f"{folder / DATABASE}-wal").exists():  # SQLite would replay it into the new file
+            raise RefusedError(f"{folder} holds the log of an earlier ledger; use another folder")
         store = cls(folder, f"{DATABASE}.{os.getpid()}-{threading.get_ident()}.new")
         try:
             with _translated(), closing(sqlite_utils.Database(store._path)) as database:
@@ -59,14 +61,19 @@ class SqliteStore:
 
     @contextmanager
     def reading(self) -> Iterator[Tables]:
-        with locked(self._folder, shared=True), _translated(), closing(self._open_reader()) as db:
+        with (
+            os_errors(f"read {self._folder}"),
+            locked(self._folder, shared=True),
+            _translated(),
+            closing(self._open_reader()) as db,
+        ):
             db.execute("BEGIN")
             _check_format(db)
             yield SqliteTables(db)
 
     @contextmanager
     def writing(self) -> Iterator[Tables]:
-        with self._threads, _translated():
+        with self._threads, os_errors(f"write to {self._folder}"), _translated():
             db = self._writer = self._writer or self._open_writer()
             with locked(self._folder / _WRITE_LOCK):
                 db.execute("BEGIN IMMEDIATE")
