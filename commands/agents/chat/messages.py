@@ -40,8 +40,9 @@ def read_turn(completion: Any, number: int) -> Turn:
     entries = message.get("tool_calls") or []
     if not isinstance(entries, list):
         entries = [entries]
-    if message.get("function_call") and not entries:
-        entries = [{"function": message["function_call"]}]
+    older = message.get("function_call")  # some servers repeat a call here
+    if older and not any(isinstance(e, dict) and e.get("function") == older for e in entries):
+        entries = [*entries, {"function": older}]
     calls = [_call(entry, f"call_{number}_{place}") for place, entry in enumerate(entries)]
     kept = {name: message[name] for name in _HANDED_BACK if message.get(name) is not None}
     return Turn(
