@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import ExitStack, closing
+from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
@@ -91,7 +91,7 @@ class Ledger:
 
     def _open(self, path: Path) -> None:
         if (path / DATABASE).is_file():
-            self._store = self._resources.enter_context(closing(SqliteStore(path)))
+            self._store = SqliteStore(path)
             self._source = WholeSource(self._store.reading)
             self.originals = Originals(path / "originals")
         elif path.is_dir() or not path.exists():
@@ -144,6 +144,8 @@ class Ledger:
 
     def close(self) -> None:
         self._resources.close()
+        if not self._bundle:  # every time: a folder can be used again after it is closed
+            self._store.close()
 
     @property
     def is_whole(self) -> bool:

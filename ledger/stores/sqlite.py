@@ -158,6 +158,8 @@ def _check_format(db: sqlite3.Connection) -> None:
 def _translated() -> Iterator[None]:
     try:
         yield
+    except UnicodeDecodeError:  # SQLite's complaint quoted a damaged schema
+        raise VerificationError(f"{DATABASE} is damaged: its schema is unreadable") from None
     except sqlite3.Error as error:
         code = getattr(error, "sqlite_errorcode", 0) & 0xFF
         if code in _DAMAGE or isinstance(error, sqlite3.IntegrityError):

@@ -32,8 +32,14 @@ WHEN NEW.seq <= (SELECT max(seq) FROM events) {_REFUSE}
     for verb in ("update", "delete")
 )
 
-# Casts keep a column that was edited to another type from reaching the code as that type.
-_EVENT = "CAST(header AS BLOB), CAST(record AS BLOB)"
+
+def _bytes(column: str) -> str:
+    """Keep a column that was edited to another type, or to NULL, from reaching the code as that."""
+    return f"CAST(ifnull({column}, '') AS BLOB)"
+
+
+_HEADER = _bytes("header")
+_EVENT = f"{_HEADER}, {_bytes('record')}"
 
 
 class SqliteTables:
@@ -50,7 +56,7 @@ class SqliteTables:
             yield seq, StoredEvent(header, record)
 
     def headers(self, start: int, stop: int) -> Iterator[bytes]:
-        query = "SELECT CAST(header AS BLOB) FROM events WHERE seq >= ? AND seq < ? ORDER BY seq"
+        query = f"SELECT {_HEADER} FROM events WHERE seq >= ? AND seq < ? ORDER BY seq"
         return (header for (header,) in self._db.execute(query, (start, stop)))
 
     def stream_events(self, key: bytes, before: int) -> list[tuple[int, StoredEvent | None]]:
@@ -59,11 +65,11 @@ class SqliteTables:
             " WHERE stream = ? AND seq < ? ORDER BY seq",
             (key[:KEY_BYTES], before),
         )
-        return [(seq, header and StoredEvent(header, record)) for seq, header, record in rows]
+        return [(seq, StoredEvent(head, record) if head else None) for seq, head, record in rows]
 
     def stream_tip(self, key: bytes, before: int) -> StreamTip:
         row = self._db.execute(
-            "SELECT CAST(length AS INTEGER), CAST(state AS BLOB) FROM stream_events"
+            f"SELECT CAST(ifnull(length, 0) AS INTEGER), {_bytes('state')} FROM stream_events"
             " WHERE stream = ? AND seq < ? ORDER BY seq DESC LIMIT 1",
             (key[:KEY_BYTES], before),
         ).fetchone()
