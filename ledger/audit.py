@@ -47,12 +47,16 @@ class Findings:
 
 
 class _Signed(NamedTuple):
-    """What the sequential checks need of an event whose own checks have passed."""
+    """What the sequential checks need of an event whose own checks have passed.
+
+    `whole` is sent back only where they read the payload: for seals and the `ledger` stream.
+    """
 
     header: Header
     key_id: str
     repeat_key: bytes
     needs_upgrade: bool
+    whole: Event | None
 
 
 class _Failed(NamedTuple):
@@ -121,15 +125,15 @@ class Auditor:
         header, chain = event.header, self._chain
         self._check_place(header)
         if self._authority is None:
-            self._authority = Authority.found(open_event(stored))
+            self._authority = Authority.found(event.whole or open_event(stored))
         elif problem := self._authority.why_silenced(event.key_id, header.seq):
             raise VerificationError(problem, header.seq)
-        elif header.type == SEAL:
-            self._check_seal(open_event(stored), self._authority)
+        elif event.whole and header.type == SEAL:
+            self._check_seal(event.whole, self._authority)
         elif (first := chain.position_of(event.repeat_key)) is not None:
             raise VerificationError(f"it repeats the record of event {first}", header.seq)
-        elif LEDGER_STREAM in header.streams:
-            self._authority.follow(open_event(stored))
+        elif event.whole:
+            self._authority.follow(event.whole)
         chain.add(header, stored.header, event.repeat_key, stored if self._keep_events else None)
         self._previous = header
         self.findings.count(header.type, event.needs_upgrade)
@@ -199,5 +203,6 @@ def _check_batch(work: tuple[int, list[StoredEvent]]) -> list[_Signed | _Failed]
         except VerificationError as error:
             return [*results, _Failed(error.problem, error.seq)]
         repeat = repeat_key(stored.record, event.type, event.key_id)
-        results.append(_Signed(event.header, event.key_id, repeat, event.needs_upgrade))
+        whole = event if event.type == SEAL or LEDGER_STREAM in event.header.streams else None
+        results.append(_Signed(event.header, event.key_id, repeat, event.needs_upgrade, whole))
     return results

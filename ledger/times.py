@@ -2,6 +2,7 @@
 
 import re
 from datetime import UTC, datetime, timedelta
+from functools import lru_cache
 
 from .errors import RefusedError
 
@@ -28,6 +29,7 @@ def is_time(text: str) -> bool:
     return True
 
 
+@lru_cache(maxsize=256)  # the events of a commit share their times
 def millis(time: str) -> int:
     """Return the milliseconds since 1970 of a time in KYA's form."""
     if time.startswith("0000"):

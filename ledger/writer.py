@@ -171,7 +171,7 @@ def _admit(chain: Chain, authority: Authority, record: Checked, at: str) -> None
         problem = authority.why_refused(key_record, record.key_id, seq)
     if problem:
         raise RefusedError(f"{record.where}: {problem}")
-    digest, _ = _link(chain, record, at)
+    digest, _, _ = _link(chain, record, at)
     if key_record:
         authority.apply(key_record, seq, digest)
 
@@ -187,14 +187,14 @@ def _confirm_repeat(tables: Tables, seal: Event, seq: int, record: Checked) -> N
         raise VerificationError("the lookup table takes it for a record that it is not", seq)
 
 
-def _link(chain: Chain, record: Checked, at: str) -> tuple[bytes, StoredEvent]:
+def _link(chain: Chain, record: Checked, at: str) -> tuple[bytes, Header, StoredEvent]:
     header = Header(at, chain.last, record.digest, chain.size, record.streams, record.type)
     stored = StoredEvent(header.encode(), record.record)
-    return chain.add(header, stored.header, record.repeat_key, stored), stored
+    return chain.add(header, stored.header, record.repeat_key, stored), header, stored
 
 
 def _seal(chain: Chain, ledger_id: str, key: SigningKey, at: str) -> Event:
-    record = check_record(sign(chain.seal_payload(ledger_id, at), key), "seal")
-    _, stored = _link(chain, record, at)
+    envelope = sign(chain.seal_payload(ledger_id, at), key)
+    digest, header, stored = _link(chain, check_record(envelope, "seal"), at)
     chain.flush()
-    return open_event(stored)
+    return Event(header, digest.hex(), stored, key.public, envelope, _verified=True)

@@ -1,4 +1,4 @@
-"""Which keys are accepted. The signature cases are in vectors/structures-signatures.json."""
+"""Which keys are accepted. The signature cases are in vectors/structures/signatures.json."""
 
 import pytest
 

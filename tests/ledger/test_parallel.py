@@ -6,7 +6,8 @@ import loky
 import pytest
 
 from kya.ledger import Ledger, RefusedError, StorageError, VerificationError, parallel
-from tests.ledger.support import edit_database, new_ledger, python, receipt
+from kya.ledger.records.structure import GRANT
+from tests.ledger.support import edit_database, forging, key_record, new_ledger, python, receipt
 
 RECORDS = [receipt(number, number % 7) for number in range(60)]
 
@@ -42,6 +43,15 @@ def test_workers_and_small_flushes_give_the_same_head_as_one_process(ledger, tmp
         assert other.export(tmp_path / "bundle").events == 63
     with Ledger(tmp_path / "bundle") as bundle:
         assert bundle.audit().view.head == expected.head
+
+
+def test_seals_and_key_records_are_judged_when_workers_open_them(ledger, workers):
+    ledger.append([*RECORDS, key_record(ledger, GRANT, "lab", name="Lab")])
+    assert ledger.audit().findings.seals == 2
+    with forging(ledger) as forger:
+        forger.seal("thief")
+    with pytest.raises(VerificationError, match="event 64: the seal is not signed"):
+        ledger.audit()
 
 
 def test_the_first_bad_record_is_named_and_nothing_is_written(ledger, workers):

@@ -1,0 +1,273 @@
+"""A second verifier of format 1, written from docs/format.md. It shares no code with the product.
+
+Of the domain types it knows only those in the vectors, and it leaves payload shapes alone.
+"""
+
+import base64
+import hashlib
+import json
+from collections import defaultdict
+
+import rfc8785
+from cryptography.exceptions import InvalidSignature
+from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PublicKey
+
+from tests.ledger import curve
+
+ZERO = "00" * 32
+GENESIS, SEAL, GRANT, RETIREMENT, HANDOVER = (
+    f"kya-ledger.{name}/v1"
+    for name in ("genesis", "seal", "key-grant", "key-retirement", "key-handover")
+)
+DATED_BY = {SEAL: "at", "kya.evidence/v1": "observedAt", "kya.incident/v1": "reportedAt"}
+
+
+class InvalidError(Exception):
+    def __init__(self, seq=None):
+        self.seq = seq
+
+
+def need(holds, seq=None):
+    if not holds:
+        raise InvalidError(seq)
+
+
+def sha(data):
+    return hashlib.sha256(data).hexdigest()
+
+
+def join(*parts):
+    return sha(bytes.fromhex("".join(parts)))
+
+
+def parse(text):
+    def members(pairs):
+        need(len(dict(pairs)) == len(pairs))
+        return dict(pairs)
+
+    return json.loads(text, object_pairs_hook=members)
+
+
+def signature_holds(public, message, signature):
+    for point in map(curve.decode, (public, signature[:32])):
+        if point is None or curve.times(8, point) == curve.IDENTITY:
+            return False
+    try:  # OpenSSL checks S and uses the equation without the cofactor
+        Ed25519PublicKey.from_public_bytes(public).verify(signature, message)
+    except InvalidSignature:
+        return False
+    return True
+
+
+def signed_message(payload):
+    return payload["schema"].encode() + b"\n" + rfc8785.dumps(payload)
+
+
+def envelope_holds(record):
+    proof = record["proof"]
+    spki = base64.b64decode(proof["publicKey"].split("\n")[1])
+    signature = base64.urlsafe_b64decode(proof["signature"] + "==")
+    return (proof["algorithm"], proof["keyId"]) == ("Ed25519", sha(spki)) and signature_holds(
+        spki[12:], signed_message(record["payload"]), signature
+    )
+
+
+def event_digest(event):
+    return sha(b"\0" + rfc8785.dumps(event["header"]))
+
+
+def stream_state(digests):
+    state = ZERO
+    for digest in digests:
+        state = join("04", state, digest)
+    return state
+
+
+def _split(size):
+    return 1 << (size - 1).bit_length() - 1
+
+
+def tree_root(leaves):
+    if len(leaves) == 1:
+        return leaves[0]
+    k = _split(len(leaves))
+    return join("01", tree_root(leaves[:k]), tree_root(leaves[k:]))
+
+
+def climb(leaf, index, size, path):
+    """Return the root that a path gives, and the fold of its left siblings."""
+    need((size == 1) == (not path))
+    if size == 1:
+        return leaf, None
+    k, sibling = _split(size), path[-1]
+    if index < k:
+        root, left = climb(leaf, index, k, path[:-1])
+        return join("01", root, sibling), left
+    root, left = climb(leaf, index - k, size - k, path[:-1])
+    return join("01", sibling, root), join("01", sibling, left) if left else sibling
+
+
+def _bit(key, depth):
+    return int(key, 16) >> 255 - depth & 1
+
+
+def index_root(entries, depth=0):
+    if len(entries) < 2:
+        return join("02", *entries[0]) if entries else ZERO
+    sides = ([entry for entry in entries if _bit(entry[0], depth) == side] for side in (0, 1))
+    return join("03", *(index_root(side, depth + 1) for side in sides))
+
+
+def proven_state(root, name, proof):
+    key, entry = sha(name.encode()), proof["entry"]
+    top = join("02", *entry) if entry else ZERO
+    for depth, sibling in reversed(list(enumerate(proof["siblings"]))):
+        top = join("03", sibling, top) if _bit(key, depth) else join("03", top, sibling)
+    need(top == root)
+    return entry[1] if entry and entry[0] == key else ZERO
+
+
+def check_event(event, seq):
+    header, record = event["header"], event["record"]
+    payload, kind = record["payload"], header["type"]
+    need(header["seq"] == seq and header["record"] == sha(rfc8785.dumps(record)), seq)
+    need(kind == payload["schema"] and envelope_holds(record), seq)
+    streams = [f"subject:{payload['subjectDigest']}"] if kind.startswith("kya.") else ["ledger"]
+    need(header["streams"] == ([] if kind == SEAL else streams), seq)
+    need(kind not in DATED_BY or payload[DATED_BY[kind]] <= header["at"], seq)
+
+
+def _parts(event):
+    return event["header"], event["record"]["payload"], event["record"]["proof"]["keyId"]
+
+
+class Keys:
+    """The rules for the genesis, key records and seals. Takes events in order."""
+
+    def __init__(self, genesis):
+        header, payload, self.ledger_key = _parts(genesis)
+        need((header["type"], header["seq"], header["prev"]) == (GENESIS, 0, None), 0)
+        self.id, self.recovery_key = event_digest(genesis), payload["recoveryKeyId"]
+        self.state, self.retired = stream_state([self.id]), {}
+
+    def take(self, event):
+        header, payload, signer = _parts(event)
+        seq, kind = header["seq"], header["type"]
+        need(signer not in self.retired and kind != GENESIS, seq)
+        if kind == SEAL:
+            need((signer, payload["ledger"]) == (self.ledger_key, self.id), seq)
+            need([payload[m] for m in ("at", "prev")] == [header[m] for m in ("at", "prev")], seq)
+            need(payload["size"] == seq, seq)
+        elif header["streams"] == ["ledger"]:
+            need(signer == self.ledger_key or (kind, signer) == (HANDOVER, self.recovery_key), seq)
+            need((payload["ledger"], payload["state"]) == (self.id, self.state), seq)
+            self._key_record(payload, signer, seq)
+            self.state = join("04", self.state, event_digest(event))
+
+    def _key_record(self, payload, signer, seq):
+        key, successor = payload["keyId"], payload.get("recoveryKeyId")
+        if payload["schema"] == RETIREMENT:
+            since = payload["compromisedSince"]
+            need(key not in (self.ledger_key, self.recovery_key) and (since or 0) <= seq, seq)
+            since = float("inf") if since is None else since
+            need(key not in self.retired or since < self.retired[key], seq)
+            self.retired[key] = since
+            return
+        need(key not in self.retired and successor not in self.retired, seq)
+        if payload["schema"] == HANDOVER:
+            need(not successor or signer == self.recovery_key, seq)
+            self.ledger_key, self.recovery_key = key, successor or self.recovery_key
+
+
+def verify_whole(events):
+    digests, streams, seen, previous = [], defaultdict(list), set(), None
+    for seq, event in enumerate(events):
+        header, payload, signer = _parts(event)
+        check_event(event, seq)
+        if previous:
+            need(header["prev"] == digests[-1], seq - 1)
+            need(previous["type"] != HANDOVER or header["type"] == SEAL, seq)
+            need(previous["type"] == SEAL or header["at"] == previous["at"], seq)
+        need((signer, signed_message(payload)) not in seen, seq)
+        seen.add((signer, signed_message(payload)))
+        if seq == 0:
+            keys = Keys(event)
+        else:
+            keys.take(event)
+        if header["type"] == SEAL:
+            entries = [(sha(name.encode()), stream_state(its)) for name, its in streams.items()]
+            true = tree_root(digests), index_root(entries)
+            need((payload["root"], payload["index"]) == true, seq)
+        digests.append(event_digest(event))
+        for name in header["streams"]:
+            streams[name].append(digests[-1])
+        previous = header
+    need(previous["type"] == SEAL, previous["seq"])
+
+
+def verify_slice(events, proofs):
+    seqs = [event["header"]["seq"] for event in events]
+    need(seqs == sorted(set(seqs)) and events[-1]["header"]["type"] == SEAL)
+    for event, seq in zip(events, seqs, strict=True):
+        check_event(event, seq)
+        need(event is events[-1] or proofs.keys() & event["header"]["streams"])
+    for name, proof in proofs.items():
+        state = proven_state(events[-1]["record"]["payload"]["index"], name, proof)
+        need(state == stream_state(stream_digests(events, name)))
+    keys = Keys(events[0])
+    for event in events[1:]:
+        keys.take(event)
+
+
+def stream_digests(events, name):
+    return [event_digest(event) for event in events if name in event["header"]["streams"]]
+
+
+def check_extends(new, old, path):
+    check_event(old, old["header"]["seq"])
+    ours, theirs = new["record"]["payload"], old["record"]["payload"]
+    need(ours["ledger"] == theirs["ledger"] and theirs["size"] < ours["size"])
+    roots = climb(event_digest(old), old["header"]["seq"], ours["size"], path)
+    need(roots == (ours["root"], theirs["root"]))
+
+
+def verify_bundle(lines):
+    """Return the bundle's events, or raise InvalidError."""
+    contents, *rest = map(parse, lines)
+
+    def take(member):
+        taken = []
+        while rest and member in rest[0]:
+            taken.append(rest.pop(0))
+        return taken
+
+    events = take("header")
+    if contents["streams"] is None:
+        verify_whole(events)
+    else:
+        proofs = take("stream")
+        need([proof["stream"] for proof in proofs] == contents["streams"])
+        need("ledger" in contents["streams"])
+        verify_slice(events, {proof["stream"]: proof for proof in proofs})
+    last = events[-1]
+    found = event_digest(events[0]), event_digest(last), len(events)
+    need(found == (contents["ledger"], contents["head"], contents["events"]))
+    if contents["extends"]:
+        need(len(extensions := take("extends")) == 1)
+        need(event_digest(extensions[0]["extends"]) == contents["extends"])
+        check_extends(last, extensions[0]["extends"], extensions[0]["path"])
+    files = defaultdict(bytes)
+    for line in take("original"):
+        files[line["original"]] += base64.b64decode(line["data"])
+    need(list(map(sha, files.values())) == list(files) == contents["originals"] and not rest)
+    return events
+
+
+def check_pin(pin, events):
+    """Raise unless the pin agrees with itself, and these verified events keep it."""
+    streams = b"".join(map(rfc8785.dumps, pin["streams"]))
+    need(pin["checksum"] == sha(pin["head"].encode() + streams))
+    need(pin["head"] == event_digest(pin["seal"]) and pin["head"] in map(event_digest, events))
+    need(pin["ledger"] == event_digest(events[0]))
+    for tip in pin["streams"]:
+        need(tip["state"] == stream_state(stream_digests(events, tip["name"])[: tip["length"]]))
