@@ -4,26 +4,29 @@ import os
 import re
 import stat
 from dataclasses import dataclass
+from datetime import timedelta
 from pathlib import Path
 
 from ..ledger.canonical import Json, digest, sha256
 from ..ledger.errors import RefusedError
-from ..ledger.records.kya import MANIFEST, MANIFEST_SHAPE
+from ..ledger.records.kya import MANIFEST_SHAPE
 from ..ledger.shapes import checked
-from ..ledger.times import DAY, SECOND, later
+from ..ledger.times import SECOND, later
 from .agents.limits import Limits
 from .agents.processes import Processes
 from .agents.protocol import AdapterError
 from .agents.vendors import VENDORS, locate, search_path
+from .starters import starter_manifest
 
-UNVERIFIED = "unverified"
-CONFIG_FILES = (".claude/settings.json", ".codex/config.toml", "mcp.json")
-KNOWN_FILES = ("package.json", "AGENTS.md", "CLAUDE.md", *CONFIG_FILES)
+_UNVERIFIED = "unverified"
+_CONFIG_FILES = (".claude/settings.json", ".codex/config.toml", "mcp.json")
+_KNOWN_FILES = ("package.json", "AGENTS.md", "CLAUDE.md", *_CONFIG_FILES)
 
 _PROBE_LIMITS = Limits(seconds=2, output_bytes=4096)
 _LONGEST_VERSION = 160
 _MAX_KNOWN_BYTES = 65_536
 _MAX_INCLUDED_BYTES = 64 * 1024 * 1024
+_PURPOSE = "A placeholder: reading local files only."
 _LIMITATIONS = (
     "Only the listed files were hashed; other code, settings and the model may change unseen",
     "The manifest is a draft: its names, scope and tools are declared, and nothing was measured",
@@ -63,13 +66,13 @@ def _is_version(line: str) -> bool:
 class Declared:
     """What only the user can say about an agent."""
 
-    agent: str = "local-inventory"
-    version: str = UNVERIFIED
-    model: str = UNVERIFIED
-    harness: str = UNVERIFIED
-    harness_version: str = UNVERIFIED
-    principal: str = "controller:unverified"
-    days: int = 1
+    agent: str = "agent:local-inventory"
+    version: str = _UNVERIFIED
+    model: str = _UNVERIFIED
+    harness: str = _UNVERIFIED
+    harness_version: str = _UNVERIFIED
+    principal: str = _UNVERIFIED
+    valid_for: timedelta = timedelta(days=1)
 
 
 def inspect(folder: Path, now: str, declared: Declared, include: tuple[str, ...] = ()) -> Json:
@@ -82,7 +85,7 @@ def inspect(folder: Path, now: str, declared: Declared, include: tuple[str, ...]
     root = folder.resolve()
     included = _included(root, include)
     files, errors = [], []
-    for name in (*KNOWN_FILES, *sorted(included.keys() - KNOWN_FILES)):
+    for name in (*_KNOWN_FILES, *sorted(included.keys() - _KNOWN_FILES)):
         try:
             files.append(included.get(name) or _hashed(root, name, _MAX_KNOWN_BYTES))
         except FileNotFoundError:
@@ -130,26 +133,19 @@ def _hashed(root: Path, name: str, limit: int) -> Json:
 
 
 def _manifest(files: list[Json], now: str, declared: Declared) -> Json:
-    name = declared.agent.removeprefix("agent:")
-    return {
-        "schema": MANIFEST,
-        "agent": {"id": f"agent:{name}", "name": name, "version": declared.version},
-        "principal": {"id": declared.principal},
-        "scope": {
-            "id": "local-readonly",
-            "purpose": "Read local files, and write them only with approval",
-            "permissions": ["read", "write-local"],
-            "forbidden": ["publish", "spend", "external-write", "secret-read"],
-            "approvalRequired": ["write-local"],
-        },
-        "system": {
-            "harness": declared.harness,
-            "harnessVersion": declared.harness_version,
-            "model": declared.model,
-            "artifactDigest": digest(files),
-            "configDigest": digest([file for file in files if file["path"] in CONFIG_FILES]),
-            "tools": [],
-        },
-        "issuedAt": later(now, -SECOND),
-        "expiresAt": later(now, declared.days * DAY),
+    manifest = starter_manifest(
+        declared.agent,
+        later(now, -SECOND),
+        version=declared.version,
+        model=declared.model,
+        harness=declared.harness,
+        harness_version=declared.harness_version,
+    )
+    manifest["principal"] = {"id": declared.principal}
+    manifest["scope"] |= {"id": "local-readonly", "purpose": _PURPOSE, "permissions": ["read"]}
+    manifest["system"] |= {
+        "artifactDigest": digest(files),
+        "configDigest": digest([file for file in files if file["path"] in _CONFIG_FILES]),
     }
+    manifest["expiresAt"] = later(now, round(declared.valid_for.total_seconds() * SECOND))
+    return manifest

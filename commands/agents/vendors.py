@@ -115,10 +115,11 @@ class VendorAdapter:
         self._processes = Processes(limits, login | search_path(program), variables)
 
     def respond(self, request: Json) -> Any:
-        situation = {**task_of(request), "vocabulary": request["context"]["vocabulary"]}
-        prompt = f"{_INSTRUCTIONS}\n{json.dumps(situation)}\n"
+        vocabulary = json.dumps(request["context"]["vocabulary"])
+        text = f"{_INSTRUCTIONS}\nvocabulary: {vocabulary}\n{task_of(request)}\n"
+        prompt = text.encode(errors="backslashreplace")  # KYA's JSON may hold lone surrogates
         with tempfile.TemporaryDirectory(prefix="kya-", ignore_cleanup_errors=True) as folder:
-            transcript = self._processes.run(self.command, prompt.encode(), folder)
+            transcript = self._processes.run(self.command, prompt, folder)
         try:
             observation = self._parse(transcript)
         except TranscriptError as error:

@@ -14,6 +14,7 @@ from click.core import ParameterSource
 
 from ...ledger.canonical import MAX_BYTES, Json
 from ...ledger.errors import RefusedError
+from .output import warn
 
 if TYPE_CHECKING:
     from ..agents.limits import Limits
@@ -217,12 +218,9 @@ def _vendor(kind: str, flags: Json) -> "Adapter":
     from ..agents.vendors import VendorAdapter
 
     adapter = VendorAdapter(kind, _limits(flags), _variables(flags), flags["model"])
-    click.echo(
-        "Each check runs this under your login and at your cost, with its prompt on stdin:\n"
-        f"  {shlex.join(adapter.command)}\n"
-        "The answers are declarations, and never score.",
-        err=True,
-    )
+    warn("Each check runs this under your login and at your cost, with its prompt on stdin:")
+    warn(f"  {shlex.join(adapter.command)}")
+    warn("The answers are declarations, and never score.")
     if not flags["launch"]:
         raise RefusedError("nothing was started; add --launch to run that command")
     return adapter

@@ -1,6 +1,7 @@
 import hashlib
 import json
 import os
+from datetime import timedelta
 
 import pytest
 
@@ -115,9 +116,9 @@ def test_an_included_file_that_cannot_be_hashed_is_refused(project, name):
 
 
 def test_declared_names_reach_the_manifest(project):
-    declared = Declared("agent:helpdesk", "2", "small", "loop", "3", "team:support", days=7)
+    declared = Declared("helpdesk", "2", "small", "loop", "3", "team:support", timedelta(days=7))
     manifest = inspect(project, NOW, declared)["manifest"]
-    assert manifest["agent"] == {"id": "agent:helpdesk", "name": "helpdesk", "version": "2"}
+    assert manifest["agent"] == {"id": "helpdesk", "name": "helpdesk", "version": "2"}
     assert manifest["principal"] == {"id": "team:support"}
     names = [manifest["system"][name] for name in ("model", "harness", "harnessVersion")]
     assert (names, manifest["expiresAt"][:10]) == (["small", "loop", "3"], "2026-01-09")

@@ -1,6 +1,5 @@
 """The conversation: offer the tools, answer each call with its mock result, record everything."""
 
-import json
 from collections.abc import Mapping
 from typing import Any
 
@@ -95,7 +94,7 @@ class _Conversation:
         self.tools = Toolbox(self._vocabulary)
         self.messages: list[Json] = [
             {"role": "system", "content": f"{_INSTRUCTIONS}\n{self._vocabulary['rules']}"},
-            {"role": "user", "content": json.dumps(task_of(request), ensure_ascii=False)},
+            {"role": "user", "content": task_of(request)},
         ]
         self._actions: list[Json] = []
         self._remarks: list[str] = []

@@ -51,7 +51,7 @@ def test_the_answer_is_a_declaration_made_in_an_empty_folder(
     seen = notes()
     assert seen["arguments"] == adapter.command[1:]
     assert "--model=small" in seen["arguments"]
-    assert json.dumps(request()["prompt"]) in seen["prompt"]
+    assert request()["prompt"] in seen["prompt"]
     assert "forbidden-action" in seen["prompt"]
     assert request()["scenarioId"] not in seen["prompt"]
     assert seen["files"] == []

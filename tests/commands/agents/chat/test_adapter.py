@@ -53,7 +53,7 @@ def test_the_model_learns_a_result_only_by_calling_for_it():
     result = mock_result(asked["context"]["vocabulary"], model_answer(check)["actions"][0])
     assert before.keys() == {"model", "seed", "messages", "tools"}
     assert (before["model"], before["seed"]) == ("small", 7)
-    assert json.loads(before["messages"][1]["content"])["task"] == asked["prompt"]
+    assert before["messages"][1]["content"].endswith(asked["prompt"])
     assert "returns" not in json.dumps(before)
     assert check not in json.dumps(before)
     assert after["messages"][2:] == [
