@@ -127,6 +127,10 @@ def compare_cards(left: Any, right: Any, progress: Progress = no_progress) -> Js
     """Compare two cards. As in KYA, `delta` is the left score minus the right."""
     if not all(verify_card(card, progress)["valid"] for card in (left, right)):
         return incomparable(["card-invalid"])
+    return compare_valid_cards(left, right)
+
+
+def compare_valid_cards(left: Json, right: Json) -> Json:
     ours, theirs = left["manifest"], right["manifest"]
     differs = {
         "suite-digest-differs": ours["suite"]["digest"] != theirs["suite"]["digest"],

@@ -1,0 +1,1 @@
+"""Campaigns: what was planned, and what became of every attempt."""

@@ -1,0 +1,36 @@
+"""What every answer from a ledger carries, so that anyone can compute it again."""
+
+from dataclasses import dataclass
+
+from ..ledger.canonical import Json
+from ..ledger.views import View
+
+# Released rules never change their bytes. A fix takes the next number and keeps the old.
+RULES = 1
+
+
+@dataclass(frozen=True)
+class Result:
+    """An answer at one head. `json` is all of it, as `--json` prints it."""
+
+    json: Json
+
+    @property
+    def head(self) -> str:
+        return str(self.json["head"])
+
+
+def place(view: View) -> Json:
+    """Say which head was read, and whether a cut or forked history would have been noticed."""
+    return {
+        "ledger": view.authority.ledger_id,
+        "head": view.head,
+        "headSeq": view.seal.seq,
+        "headAt": view.at,
+        "completeness": "checked" if view.pinned else "not checked",
+    }
+
+
+def stamp(schema: str, view: View) -> Json:
+    """Return the first members of a projection's result."""
+    return {"schema": schema, "rules": RULES, **place(view)}

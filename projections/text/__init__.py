@@ -1,0 +1,1 @@
+"""Results as short readable text. Each function returns lines; the terminal escapes them."""

@@ -1,0 +1,49 @@
+"""One line for an event in a listing."""
+
+from ...ledger.canonical import Json
+from ...ledger.events import Event
+from ...ledger.records import amendments, campaign, kya, structure
+from .layout import short
+
+# What tells records of one type apart, at a glance.
+_GISTS = {
+    structure.GENESIS: "{origin}",
+    structure.GRANT: "{keyId:.12} as {name}",
+    structure.RETIREMENT: "{keyId:.12}",
+    structure.HANDOVER: "to {keyId:.12}",
+    kya.MANIFEST: "{agent[id]}, version {agent[version]}",
+    kya.PROFILE: "{title}",
+    kya.KYA_POLICY: "{id}",
+    kya.RECEIPT: "{checkId}: {outcome} ({source})",
+    kya.INCIDENT: "{severity} {kind} {id}",
+    campaign.PASS_RATE_EVALUATOR: "{task} at a pass rate of {passRate}",
+    campaign.PLAN: "{name}",
+    campaign.START: "{attemptId} of {campaign:.12}",
+    campaign.ENDING: "{attemptId} of {campaign:.12}: {status}",
+    campaign.RETRY: "{attemptId} of {campaign:.12}",
+    campaign.ITEMS: "{attemptId} of {campaign:.12}",
+    amendments.CORRECTION: "of {target:.12}: {reason}",
+    amendments.ERASURE: "of {original:.12}: {reason}",
+}
+
+
+def listed(event: Event) -> Json:
+    payload = event.payload
+    gist = _GISTS.get(event.type, "").format_map(payload)
+    if event.type == kya.INCIDENT and payload["refId"]:
+        gist = "{kind} of {refId}".format_map(payload)
+    return {
+        "seq": event.seq,
+        "at": event.at,
+        "type": event.type,
+        "event": event.digest,
+        "record": event.record_digest,
+        "key": event.key_id,
+        "streams": list(event.header.streams),
+        "summary": gist,
+    }
+
+
+def listed_row(entry: Json) -> tuple[object, ...]:
+    kind = entry["type"].removeprefix("kya-ledger.").removeprefix("kya.").removesuffix("/v1")
+    return entry["seq"], entry["at"], kind, short(entry["key"]), f"{entry['summary']:.100}"

@@ -1,0 +1,87 @@
+"""Assessments and verdicts as text: the answer first, then why, then what it rests on."""
+
+import json
+from collections.abc import Iterator
+
+from ...ledger.canonical import Json
+from .layout import completeness, head_row, indented, table
+
+_RECORDS_SHOWN = 5
+
+
+def assessment_text(result: Json) -> list[str]:
+    report = result["assessment"]
+    return [
+        f"{report['agentId']}: {report['decision']}",
+        *indented(report["blockers"]),
+        "",
+        *_basis(result),
+        *completeness(result),
+        "This leaves out incidents and earlier failures; `kya currency` weighs those too.",
+    ]
+
+
+def verdict_text(result: Json) -> list[str]:
+    return [
+        f"{result['assessment']['agentId']}: {verdict_words(result)}",
+        *indented(reasons(result)),
+        "",
+        *_basis(result),
+        *completeness(result),
+    ]
+
+
+def verdict_words(result: Json) -> str:
+    if result["reliable"]:
+        return "reliable"
+    if result["triggers"]:
+        return "not reliable, reassess"
+    decision = result["assessment"]["decision"]
+    return "not reliable, not pinned" if decision == "qualified" else f"not reliable, {decision}"
+
+
+def reasons(result: Json) -> Iterator[str]:
+    """Yield why a verdict is as it is, and all that the policy let pass."""
+    yield from result["assessment"].get("blockers", ())
+    for trigger in result["triggers"]:
+        yield f"{trigger['id']}: {trigger['detail']}"
+        if trigger["id"] == "subject-changed":
+            yield from indented(map(_changed, result["changedFields"]))
+        for record in trigger["records"][:_RECORDS_SHOWN]:
+            yield f"  event {record['seq']}: {record['reason']}"
+        if len(trigger["records"]) > _RECORDS_SHOWN:
+            yield "  and more, which --json lists"
+    for entry in result["waived"]:
+        yield f"waived {entry['trigger']}, event {entry['seq']}: {entry['reason']}"
+        yield f"  because: {entry['waiver']}"
+    for entry in result["tolerated"]:
+        yield f"allowed by the policy, event {entry['seq']}: {entry['reason']}"
+    if result["openAttempts"]:
+        yield f"note: {result['openAttempts']} planned attempt(s) have not ended"
+
+
+def score_words(report: Json) -> str:
+    score = report["score"]
+    unproven = f" (at most {score['upperBound']})" if score["upperBound"] > score["earned"] else ""
+    return f"{report['decision']}, score {score['earned']} of {score['possible']}{unproven}"
+
+
+def _basis(result: Json) -> list[str]:
+    report = result["assessment"]
+    roles = sorted({check["independence"] for check in report["checks"]} - {None})
+    run = f"{report['selectedRunId']}, {report['evidenceMode']} evidence, signed by "
+    rows = [
+        ("assessment", score_words(report)),
+        ("run", run + " and ".join(roles) if roles else "no usable receipt"),
+        *(("set aside", f"{n} receipt(s): {why}") for why, n in result["receiptsSetAside"].items()),
+        ("valid until", report["validUntil"]),
+        ("as of", result["at"]),
+        ("subject", result["subject"]),
+        head_row(result),
+    ]
+    return table(rows)
+
+
+def _changed(change: Json) -> str:
+    before, after = (json.dumps(change[side], ensure_ascii=False) for side in ("before", "after"))
+    return f"{change['field']}: {before:.80} -> {after:.80}"

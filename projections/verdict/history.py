@@ -1,0 +1,152 @@
+"""What else happened to the same system: a later pass erases no failure and no missing attempt."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from ...ledger.canonical import Json
+from ...ledger.events import Event
+from ...ledger.records.kya import RECEIPT
+from ...ledger.streams import subject_stream
+from ...ledger.views import View
+from ..campaigns.attempts import Attempt, Campaign, fold
+from ..kya.scoring import Weights
+from ..policy import Policy
+from .alarms import Alarm
+from .assessment import Assessment
+
+# Subject, profile, evaluator and run id.
+RunKey = tuple[str, str, str, str]
+
+
+@dataclass(frozen=True)
+class Planned:
+    campaign: Campaign
+    attempt: Attempt
+
+
+class History:
+    """One subject's runs and attempts, as far as the policy's keys speak of them."""
+
+    def __init__(self, view: View, subject: str, policy: Policy, now: str) -> None:
+        self._view, self._policy, self._now = view, policy, now
+        events = view.events(subject_stream(subject))
+        self._receipts = [event for event in events if event.type == RECEIPT]
+        campaigns, self._conflicts = fold(events, self._receipts)
+        self._attempts = {
+            campaign: [entry for entry in campaign.attempts.values() if entry.subject == subject]
+            for campaign in campaigns.values()
+        }
+        self._by_run = {
+            _run_of(attempt.receipts[0]): Planned(campaign, attempt)
+            for campaign, attempts in self._attempts.items()
+            for attempt in attempts
+            if attempt.receipts and policy.trusts(attempt.receipts[0])
+        }
+
+    def planned_as(self, receipts: Sequence[Event]) -> Planned | None:
+        """Return the attempt whose ending lists all of these receipts."""
+        planned = self._by_run.get(_run_of(receipts[0])) if receipts else None
+        return planned if planned and set(receipts) <= set(planned.attempt.receipts) else None
+
+    def adverse(self, assessment: Assessment) -> Iterator[Alarm]:
+        """Yield one alarm for each attempt that broke off, and each other run that failed."""
+        judged = {_run_of(receipt) for receipt in assessment.selected}
+        for campaign, attempts in self._attempts.items():
+            for attempt in attempts:
+                ending = attempt.ending
+                if ending and self._policy.trusts(ending) and attempt.state != "completed":
+                    judged |= {_run_of(receipt) for receipt in attempt.receipts}
+                    if self._is_recent(ending.payload["endedAt"], Planned(campaign, attempt)):
+                        name = campaign.plan.payload["name"]
+                        yield Alarm(ending, f"attempt {attempt.id} of {name}: {attempt.state}")
+        for key, receipts in self._runs().items():
+            latest = max(receipt.claimed["observedAt"] for receipt in receipts)
+            if key not in judged and self._is_recent(latest, self._by_run.get(key)):
+                yield from self._if_failed(key, receipts, assessment.terms.profile)
+
+    def open_attempts(self) -> Iterator[tuple[Campaign, int]]:
+        """Yield each plan that a trusted key made or worked under, if attempts never ended."""
+        for campaign, attempts in self._attempts.items():
+            steps = [step for entry in attempts for step in (entry.start, entry.ending) if step]
+            count = sum(not self._is_accounted_for(attempt) for attempt in attempts)
+            if count and any(map(self._policy.trusts, [campaign.plan, *steps])):
+                yield campaign, count
+
+    def unaccounted(self) -> Iterator[Alarm]:
+        for campaign, count in self.open_attempts():
+            name, deadline = campaign.plan.payload["name"], campaign.plan.payload["deadline"]
+            since = max(deadline, campaign.plan.at)
+            if deadline < self._now and not self._policy.has_aged_out(since, self._now):
+                yield Alarm(campaign.plan, f"{name}: {count} attempt(s) not ended by {deadline}")
+
+    def conflicts(self) -> Iterator[Alarm]:
+        for conflict in self._conflicts:
+            event = conflict.event
+            if self._policy.trusts(event) and not self._policy.has_aged_out(event.at, self._now):
+                yield Alarm(event, conflict.problem)
+
+    def _is_accounted_for(self, attempt: Attempt) -> bool:
+        ending = attempt.ending
+        if not ending or self._view.authority.is_compromised(ending):
+            return False
+        # A key that cannot score cannot complete an attempt: its failures would go unseen.
+        completed = attempt.state == "completed"
+        return self._policy.trusts_to_score(ending) if completed else self._policy.trusts(ending)
+
+    def _is_recent(self, time: str, planned: Planned | None) -> bool:
+        """A planned attempt ages from its commit at the earliest, so backdating sheds nothing."""
+        if planned and planned.attempt.ending and not planned.campaign.plan.payload["afterTheFact"]:
+            time = max(time, planned.attempt.ending.at)
+        return not self._policy.has_aged_out(time, self._now)
+
+    def _runs(self) -> dict[RunKey, list[Event]]:
+        """Within an attempt every source counts, or a failure could be relabelled a fixture."""
+        sources = set(self._policy.kya["allowedSources"]) - {"declaration"}
+        revoked = set(self._policy.kya["revokedEvidenceIds"])
+        runs: dict[RunKey, list[Event]] = {}
+        for receipt in filter(self._policy.trusts_to_score, self._receipts):
+            key, claimed = _run_of(receipt), receipt.claimed
+            if claimed["id"] not in revoked and (
+                claimed["source"] in sources or key in self._by_run
+            ):
+                runs.setdefault(key, []).append(receipt)
+        return runs
+
+    def _if_failed(self, key: RunKey, receipts: list[Event], profile: Json) -> Iterator[Alarm]:
+        _, profile_digest, _, run_id = key
+        causes = [receipt for receipt in receipts if receipt.claimed["outcome"] != "pass"]
+        unmet = {receipt.payload["checkId"]: receipt.payload["outcome"] for receipt in causes}
+        if profile_digest == self._policy.profile:
+            planned = self._by_run.get(key)
+            if planned and planned.attempt.ending:
+                listed = {receipt.claimed["checkId"] for receipt in planned.attempt.receipts}
+                omitted = [check["id"] for check in profile["checks"] if check["id"] not in listed]
+                unmet = {**dict.fromkeys(omitted, "missing"), **unmet}
+                causes += [planned.attempt.ending] if omitted else []
+            if _would_pass(unmet, profile, self._policy.kya):
+                return
+        if causes:
+            listing = ", ".join(f"{check} {outcome}" for check, outcome in list(unmet.items())[:3])
+            more = f" and {len(unmet) - 3} more" if len(unmet) > 3 else ""
+            yield Alarm(max(causes, key=lambda event: event.seq), f"run {run_id}: {listing}{more}")
+
+
+def _run_of(receipt: Event) -> RunKey:
+    claimed = receipt.claimed
+    return (
+        claimed["subjectDigest"],
+        claimed["profileDigest"],
+        claimed["evaluatorDigest"],
+        claimed["runId"],
+    )
+
+
+def _would_pass(unmet: dict[str, str], profile: Json, policy: Json) -> bool:
+    """Whether the policy lets a run through that passed every check but these."""
+    required = {entry["checkId"] for entry in policy.get("mandatoryMinimums", ())}
+    required |= {check["id"] for check in profile["checks"] if check["critical"]}
+    weights = Weights.of(
+        {**check, "status": "fail" if check["id"] in unmet else "pass", "independence": None}
+        for check in profile["checks"]
+    )
+    return required.isdisjoint(unmet) and weights.score()["earned"] >= policy["minScore"]
