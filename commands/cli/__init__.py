@@ -1,0 +1,99 @@
+"""The `kya` command. Each subcommand's module is imported only when it is used."""
+
+import json
+import os
+import sys
+from collections.abc import Sequence
+
+import click
+
+from ...ledger.errors import KyaError, UpgradeNeededError, VerificationError
+from .groups import LazyGroup
+from .invocation import Invocation, ledger_option
+from .output import warn
+
+REFUSED, NOT_VERIFIED, INTERRUPTED = 1, 3, 130
+
+_COMMANDS = {
+    "Start": {"demo": "start:demo", "init": "start:init"},
+    "Assessors": {
+        "import": "importing:import_",
+        "campaign": "campaign:campaign",
+        "append": "records:append",
+        "incident": "incident:incident",
+        "correct": "amendments:correct",
+        "export": "sharing:export_",
+    },
+    "Auditors": {
+        "replay": "auditing:replay",
+        "audit": "auditing:audit",
+        "head": "browsing:head",
+        "log": "browsing:log",
+        "show": "browsing:show",
+    },
+    "Relying parties": {
+        "pin": "sharing:pin",
+        "assess": "verdicts:assess",
+        "currency": "verdicts:currency",
+        "check": "verdicts:check",
+        "policy": "policy:policy",
+    },
+    "Operators": {
+        "key": "key:key",
+        "seal": "records:seal",
+        "erase": "amendments:erase",
+        "accept-loss": "records:accept_loss",
+    },
+    "KYA's own files": {"verify": "kya_files:verify", "conformance": "kya_files:conformance"},
+}
+
+
+@click.group("kya", cls=LazyGroup, sections=_COMMANDS)
+@click.version_option(package_name="kya-ledger")
+@ledger_option
+def kya() -> None:
+    """A signed, append-only ledger of evidence about AI agents.
+
+    Exit codes: 0 yes or done, 1 refused, 2 no, 3 the ledger failed verification.
+    """
+
+
+def run(arguments: Sequence[str]) -> int:
+    """Run one command line and return its exit code. No traceback reaches the user."""
+    invocation = Invocation()
+    asked = ["--help"] if list(arguments) in ([], ["help"]) else list(arguments)
+    try:
+        return kya.main(asked, "kya", standalone_mode=False, obj=invocation) or 0
+    except click.UsageError as error:
+        command = error.ctx.command_path if error.ctx else "kya"
+        if isinstance(error, click.exceptions.NoArgsIsHelpError):
+            error.show()
+            return REFUSED
+        return _fail(invocation, "usage", f"{error.format_message()} See `{command} --help`.")
+    except click.Abort:
+        warn("kya: interrupted")
+        return INTERRUPTED
+    except VerificationError as error:
+        _fail(invocation, "verification", f"verification failed: {error}", error.seq)
+        return NOT_VERIFIED
+    except (KyaError, click.ClickException) as error:
+        kind = "upgrade" if isinstance(error, UpgradeNeededError) else "refused"
+        return _fail(invocation, kind, str(error))
+    except OSError as error:
+        return _fail(invocation, "refused", f"{error.filename or 'I/O'}: {error.strerror}")
+    except Exception as error:
+        if os.environ.get("KYA_DEBUG"):
+            raise
+        message = f"internal error, please report it: {error!r:.300}; KYA_DEBUG=1 shows where"
+        return _fail(invocation, "internal", message)
+
+
+def main() -> None:
+    sys.exit(run(sys.argv[1:]))
+
+
+def _fail(invocation: Invocation, kind: str, message: str, seq: int | None = None) -> int:
+    warn(f"kya: {message}")
+    if invocation.as_json:
+        click.echo(json.dumps({"error": {"kind": kind, "message": message, "seq": seq}}))
+    return REFUSED

@@ -1,0 +1,47 @@
+"""Subjects, policies, digests and times, from the forms in which people give them."""
+
+import os
+from datetime import datetime
+from pathlib import Path
+from typing import cast
+
+from ..ledger.canonical import Json
+from ..ledger.errors import RefusedError
+from ..ledger.files import read_json
+from ..ledger.records.kya import MANIFEST_SHAPE
+from ..ledger.shapes import HASH, ID, Shape, checked
+from ..projections.policy import Policy
+from ..projections.verdict.question import Subject
+
+File = str | os.PathLike[str]
+Document = File | Json
+Time = str | datetime
+
+
+def as_digest(text: str, what: str) -> str:
+    digest = text.strip().lower()
+    if not HASH.matches(digest):
+        raise RefusedError(f"{what}: expected all 64 hex digits of a digest, got {text!r:.100}")
+    return digest
+
+
+def as_document(given: Document, shape: Shape, what: str) -> Json:
+    """Take a JSON value as it is, or read it from a file."""
+    if isinstance(given, dict):
+        return cast(Json, checked(shape, given, what))
+    return cast(Json, checked(shape, read_json(Path(given)), f"{given} is not a valid {what}"))
+
+
+def as_policy(given: Document) -> Policy:
+    return Policy(given) if isinstance(given, dict) else Policy(read_json(Path(given)), str(given))
+
+
+def as_subject(given: Document) -> Subject:
+    """Take a digest, a manifest or its file, or else an agent's name."""
+    if isinstance(given, str) and not Path(given).is_file():
+        name = given.strip()
+        if HASH.matches(name.lower()):
+            return Subject(name.lower())
+        if ID.matches(name) and not name.endswith(".json"):
+            return Subject(agent=name)
+    return Subject.of_manifest(as_document(given, MANIFEST_SHAPE, "manifest"))

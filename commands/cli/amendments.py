@@ -1,0 +1,48 @@
+"""`kya correct` and `kya erase`."""
+
+from pathlib import Path
+
+import click
+
+from .. import amendments
+from .invocation import Invocation, writes
+from .options import DIGEST, details_from, details_options, reason_option
+
+
+@click.command()
+@click.argument("record")
+@reason_option
+@details_options
+@writes
+def correct(
+    invocation: Invocation, record: str, reason: str, details: str | None, details_file: Path | None
+) -> None:
+    """Put an earlier record in doubt.
+
+    RECORD is an event's number or a digest. Verdicts that rest on it stop being reliable.
+    A correction never raises a score or clears a trigger.
+
+    \b
+    kya correct 12 --reason "the grader was misconfigured"
+    """
+    text = details_from(details, details_file) if details or details_file else None
+    result = amendments.correct(invocation.ledger(), record, reason, text, invocation.key())
+    said = f"Event {result['seq']} corrects the record {result['target']}."
+    invocation.show(result, [said, f"head  {result['head']}"])
+
+
+@click.command()
+@click.argument("original", type=DIGEST)
+@reason_option
+@writes
+def erase(invocation: Invocation, original: str, reason: str) -> None:
+    """Delete an original, and record that it was done.
+
+    Every head stays valid. `kya show` lists the originals that a record names.
+
+    \b
+    kya erase ORIGINAL --reason "erasure request 2291"
+    """
+    result = amendments.erase(invocation.ledger(), original, reason, invocation.key())
+    said = f"Erased {original}. Backups, and exports made with originals, still hold it."
+    invocation.show(result, [said, f"head  {result['head']}"])

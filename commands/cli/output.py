@@ -1,0 +1,61 @@
+"""Everything that reaches the terminal. Others' text stays text."""
+
+import json
+import shlex
+import shutil
+import sys
+from collections.abc import Iterable
+from typing import Any, BinaryIO
+
+import click
+
+from ...ledger.parallel import Progress, no_progress
+
+NO = 2
+
+
+def say(lines: Iterable[str]) -> None:
+    for line in lines:
+        click.echo(_printable(line))
+
+
+def warn(line: str) -> None:
+    click.echo(_printable(line), err=True)
+
+
+def print_json(value: Any) -> None:
+    """Sorted and in ASCII, so that equal results are equal bytes on every machine."""
+    click.echo(json.dumps(value, indent=2, sort_keys=True))
+
+
+def write_bytes(file: BinaryIO) -> None:
+    """Copy a file to stdout, but not to a terminal, which its bytes could control."""
+    if sys.stdout.isatty():
+        raise click.UsageError("Redirect the output to a file.")
+    shutil.copyfileobj(file, sys.stdout.buffer)
+
+
+def answer_no_unless(yes: bool) -> None:
+    if not yes:
+        raise click.exceptions.Exit(NO)
+
+
+def command_line(*words: object) -> str:
+    """Spell a command that the user can paste."""
+    return shlex.join(["kya", *map(str, words)])
+
+
+def progress_bar(unit: str) -> Progress:
+    """Return a counter that shows on a terminal, once the work has taken two seconds."""
+    if not sys.stderr.isatty():
+        return no_progress
+    from tqdm import tqdm
+
+    bar = tqdm(unit=f" {unit}", delay=2, leave=False)
+    click.get_current_context().call_on_close(bar.close)
+    return bar.update
+
+
+def _printable(line: str) -> str:
+    """Escape what could move the cursor, fake a line or reverse the text."""
+    return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in line)

@@ -1,0 +1,166 @@
+"""`kya policy`."""
+
+from collections.abc import Iterator
+from datetime import timedelta
+from pathlib import Path
+from typing import Any
+
+import click
+
+from ...ledger.records.kya import ROLES, SOURCES
+from ...ledger.times import HOUR
+from ...projections.policy import Policy
+from ...projections.text.layout import table
+from ..arguments import as_policy
+from ..lookup import find_event
+from ..policies import editing, put
+from ..starters import trust_anchor
+from .invocation import Invocation, ledger_option, reads
+from .options import DIGEST, DURATION, FILE
+
+_file = click.argument("file", type=FILE)
+
+# The member that each flag of `set` writes: first those of KYA's policy, then the ledger's.
+_KYA_MEMBERS = {
+    "min_score": "minScore",
+    "min_coverage": "minCoverage",
+    "min_independent_coverage": "minIndependentCoverage",
+    "max_evidence_age": "maxEvidenceAgeSeconds",
+    "source": "allowedSources",
+}
+_OWN_MEMBERS = {
+    "max_head_age": "maxHeadAgeSeconds",
+    "max_adverse_runs": "maxAdverseRuns",
+    "require_planned_runs": "requirePlannedRuns",
+    "evaluator": "evaluatorDigest",
+    "ledger_id": "ledger",
+}
+
+
+@click.group()
+@ledger_option
+def policy() -> None:
+    """Show or edit a policy's file."""
+
+
+@policy.command()
+@_file
+@reads
+def show(invocation: Invocation, file: Path) -> None:
+    """Say what a policy demands, and whom it trusts.
+
+    \b
+    kya policy show policy.json
+    """
+    _show(invocation, file)
+
+
+@policy.command()
+@_file
+@click.argument("key")
+@click.option("--role", type=click.Choice(ROLES), required=True, help="Only independent resolves.")
+@reads
+def trust(invocation: Invocation, file: Path, key: str, role: str) -> None:
+    """Trust a key, by its name or its public file.
+
+    \b
+    kya policy trust policy.json reviewer --role independent
+    """
+    anchor = trust_anchor(invocation.public_key(key), role)
+    with editing(file) as document:
+        document["policy"]["trustedKeys"] = put(document["policy"]["trustedKeys"], anchor, "id")
+    _show(invocation, file)
+
+
+@policy.command()
+@_file
+@click.argument("key")
+@reads
+def revoke(invocation: Invocation, file: Path, key: str) -> None:
+    """Void all that a key ever signed, its reports too.
+
+    \b
+    kya policy revoke policy.json partner.pub
+    """
+    with editing(file) as document:
+        revoked = [*document["policy"]["revokedKeyIds"], invocation.key_id(key)]
+        document["policy"]["revokedKeyIds"] = list(dict.fromkeys(revoked))
+    _show(invocation, file)
+
+
+@policy.command()
+@_file
+@click.argument("record")
+@click.option("--reason", required=True, help="Why. Every verdict prints it.")
+@reads
+def waive(invocation: Invocation, file: Path, record: str, reason: str) -> None:
+    """Accept one alarm, by the event that its trigger names.
+
+    \b
+    kya policy waive policy.json 14 --reason "the sandbox was down"
+    """
+    ledger = invocation.ledger()
+    waiver = {"record": find_event(ledger, ledger.view(), record).record_digest, "reason": reason}
+    with editing(file) as document:
+        document["waivers"] = put(document.get("waivers", []), waiver, "record")
+    _show(invocation, file)
+
+
+@policy.command("set")
+@_file
+@click.option("--min-score", type=int, help="From 0 to 1000.")
+@click.option("--min-coverage", type=float, help="From 0 to 1.")
+@click.option("--min-independent-coverage", type=float, help="From 0 to 1.")
+@click.option("--max-evidence-age", type=DURATION, help="Such as 30d.")
+@click.option("--source", multiple=True, type=click.Choice(SOURCES), help="The sources allowed.")
+@click.option("--max-head-age", type=DURATION, help="Such as 24h.")
+@click.option("--max-adverse-runs", type=int, help="How many failed or broken runs to allow.")
+@click.option("--require-planned-runs/--allow-unplanned-runs", default=None)
+@click.option("--evaluator", type=DIGEST, help="Take receipts of this evaluator only.")
+@click.option("--ledger-id", type=DIGEST, help="Refuse any other ledger.")
+@reads
+def set_(invocation: Invocation, file: Path, **flags: Any) -> None:
+    """Change a policy's limits.
+
+    \b
+    kya policy set policy.json --max-evidence-age 7d --require-planned-runs
+    """
+    given = {flag: _as_json(value) for flag, value in flags.items() if value not in (None, ())}
+    if not given:
+        raise click.UsageError("Give something to set.")
+    with editing(file) as document:
+        for flag, value in given.items():
+            if flag in _KYA_MEMBERS:
+                document["policy"][_KYA_MEMBERS[flag]] = value
+            else:
+                document[_OWN_MEMBERS[flag]] = value
+    _show(invocation, file)
+
+
+def _as_json(value: Any) -> Any:
+    if isinstance(value, timedelta):
+        return int(value.total_seconds())
+    return list(dict.fromkeys(value)) if isinstance(value, tuple) else value
+
+
+def _show(invocation: Invocation, file: Path) -> None:
+    found = as_policy(file)
+    invocation.show({"policyDigest": found.digest, "policy": found.document}, table(_rows(found)))
+
+
+def _rows(found: Policy) -> Iterator[tuple[str, str | None]]:
+    kya = found.kya
+    least = "score {minScore}, coverage {minCoverage}, independent {minIndependentCoverage}"
+    sources = " or ".join(kya["allowedSources"]) or "none"
+    planned = ", planned in advance" if found.requires_planned_runs else ""
+    yield "policy", f"{kya['id']} ({found.digest})"
+    yield "at least", least.format_map(kya)
+    yield "evidence", f"{sources}, under {found.max_evidence_age / HOUR:g} hours old{planned}"
+    yield "history", f"up to {found.max_adverse_runs} adverse run(s)"
+    yield "head", f"up to {found.max_head_age / HOUR:g} hours old"
+    yield "ledger", found.ledger_id
+    yield "evaluator", found.evaluator
+    for key in found.trusted_keys():
+        yield "revoked" if key["revoked"] else "trusts", f"{key['id']} as {key['role']}"
+    for record, reason in found.waivers.items():
+        yield "waives", f"{record}: {reason}"

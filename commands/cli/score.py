@@ -1,0 +1,155 @@
+"""`kya score build`, `verify` and `compare`."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from ...ledger.errors import RefusedError
+from ...ledger.files import read_json, write_json
+from ...ledger.ledger import Ledger
+from ...projections.cards.card import build_card, compare_cards, verify_card
+from ...projections.cards.inputs import EvidenceFloorError
+from ...projections.cards.verification import is_score_result
+from ...projections.text import scores as text
+from .. import scores
+from .invocation import Invocation, reads
+from .modes import require_flags
+from .options import DIGEST, FILE, at_head
+from .output import answer_no_unless, print_json, progress_bar, warn
+
+_INVALID = 1  # KYA's exit code for a card that does not verify
+
+_card_only_option = click.option(
+    "--card-only",
+    is_flag=True,
+    help="Of a ledger's result, take just the card, and read no ledger.",
+)
+
+
+@click.group()
+def score() -> None:
+    """Score repeated runs, with an interval."""
+
+
+@score.command()
+@click.option("--campaign", type=DIGEST, help="The campaign to score.")
+@click.option("--subject", help="Which subject, if the plan has several: digest, file or name.")
+@at_head
+@click.option("--out", type=FILE, help="Write the result to this new file.")
+@click.option("--card-only", is_flag=True, help="Write just KYA's card. Exit 2 if there is none.")
+@click.option("--manifest", type=FILE, help="KYA's file mode: the card's manifest.")
+@click.option("--runs", type=FILE, help="KYA's file mode: an array of runs.")
+@reads
+def build(invocation: Invocation, **flags: Any) -> None:
+    """Compute a campaign's pass rate, and its score card if it can have one.
+
+    Missing attempts and items count against the score. Exits 2 while attempts have not ended,
+    and in KYA's file mode if the evidence floor is not met.
+
+    \b
+    kya score build --campaign DIGEST --pin my.pin --out score.json
+    kya score build --manifest F --runs F --out F
+    """
+    out, card_only = flags["out"], flags["card_only"]
+    if flags["manifest"] or flags["runs"]:
+        require_flags(flags, "KYA's file mode", ["manifest", "runs", "out"])
+        _build_from_files(flags["manifest"], flags["runs"], out)
+        return
+    needed = ["campaign", "out"] if card_only else ["campaign"]
+    others = [name for name in flags if name not in needed]
+    require_flags(flags, "--card-only" if card_only else "Scoring a campaign", needed, others)
+    scored = scores.score(
+        invocation.ledger(),
+        flags["campaign"],
+        flags["subject"],
+        head=flags["head"],
+        pin=flags["pin"],
+    )
+    wanted = scored.card if card_only else scored.json
+    lines = text.score_text(scored.json)
+    if out and wanted:
+        write_json(out, wanted, private=True)
+        lines.append(f"Wrote {out}. Check it with: {invocation.suggest('score', 'verify', out)}")
+    invocation.show(scored.json, lines, yes=scored.closed and wanted is not None)
+
+
+def _build_from_files(manifest: Path, runs: Path, out: Path) -> None:
+    try:
+        card = build_card(
+            read_json(manifest), scores.read_indented(runs), progress=progress_bar("draws")
+        )
+    except EvidenceFloorError as error:
+        warn(f"kya: {error}")
+        answer_no_unless(False)
+    write_json(out, card, private=True)
+    headline = card["results"]["headline"]
+    summary = {name: headline[name] for name in ("score", "ci95")}
+    print_json({"out": str(out.absolute()), **summary, "cardDigest": card["cardDigest"]})
+
+
+@score.command()
+@click.argument("file", type=FILE)
+@_card_only_option
+@reads
+def verify(invocation: Invocation, file: Path, card_only: bool) -> None:
+    """Build a card again from its own runs, or a ledger's result again from the ledger.
+
+    Exits 0 if it is the same, and 1 if not.
+
+    \b
+    kya score verify card.json
+    kya score verify score.json --ledger evidence.jsonl
+    """
+    document = _read(file, card_only)
+    if is_score_result(document):
+        result = scores.verify_score(_ledger_for(invocation, file), document, str(file)).json
+        invocation.show(result, text.verification_text(result))
+    else:
+        result = verify_card(document, progress_bar("draws"))
+        print_json(result)
+    if not result["valid"]:
+        raise click.exceptions.Exit(_INVALID)
+
+
+@score.command()
+@click.argument("left", type=FILE)
+@click.argument("right", type=FILE)
+@_card_only_option
+@reads
+def compare(invocation: Invocation, left: Path, right: Path, card_only: bool) -> None:
+    """Verify two cards, or two of a ledger's results, and compare them.
+
+    The difference is LEFT minus RIGHT. Exits 2 if they are not comparable.
+
+    \b
+    kya score compare new.json old.json
+    """
+    first, second = _read(left, card_only), _read(right, card_only)
+    if is_score_result(first) != is_score_result(second):
+        raise RefusedError("one is a card and one a ledger's result; compare them with --card-only")
+    if is_score_result(first):
+        result = scores.compare_results(_ledger_for(invocation, left), first, second)
+        invocation.show(result, text.comparison_text(result), yes=result["comparable"])
+        return
+    result = compare_cards(first, second, progress_bar("draws"))
+    print_json(result)
+    answer_no_unless(result["comparable"])
+
+
+def _read(path: Path, card_only: bool) -> Any:
+    document = scores.read_indented(path)
+    if not (card_only and is_score_result(document)):
+        return document
+    if document.get("card") is None:
+        raise RefusedError(f"{path} holds no card; only its ledger can check its pass rate")
+    return document["card"]
+
+
+def _ledger_for(invocation: Invocation, path: Path) -> Ledger:
+    if not invocation.location.exists():
+        raise RefusedError(
+            f"{path} was made from a ledger, and there is none at {invocation.location}; "
+            "give --ledger to compute it again, or --card-only to check just its card"
+        )
+    return invocation.ledger()

@@ -1,0 +1,78 @@
+"""`kya export` and `kya pin`: what passes between a ledger's operator and its readers."""
+
+from pathlib import Path
+
+import click
+
+from ...projections.results import place
+from ...projections.text.layout import head_row, table
+from ..slicing import slice_needs
+from .invocation import Invocation, reads
+from .options import DIGEST, FILE, head_option
+from .output import command_line
+
+
+@click.command("export")
+@click.option("--out", type=FILE, required=True, help="The bundle file to write.")
+@click.option("--subject", help="Only what a verdict on this subject needs.")
+@click.option("--campaign", type=DIGEST, help="Only what a replay of this campaign needs.")
+@head_option
+@click.option("--pin", type=FILE, help="The reader's pin: prove that the head extends it.")
+@click.option("--with-originals", is_flag=True, help="Add the logs and texts, which are private.")
+@reads
+def export_(
+    invocation: Invocation,
+    out: Path,
+    subject: str | None,
+    campaign: str | None,
+    head: str | None,
+    pin: Path | None,
+    with_originals: bool,
+) -> None:
+    """Write the ledger, or a slice, as one file.
+
+    It holds no private key. Send the head by another route, or it proves nothing.
+
+    \b
+    kya export --out evidence.jsonl
+    kya export --subject support-bot --pin theirs.pin --out slice.jsonl
+    """
+    if subject is not None and campaign:
+        raise click.UsageError("Give --subject or --campaign, not both.")
+    ledger = invocation.ledger()
+    needs = slice_needs(subject, campaign)
+    exported = ledger.export(out, needs, head=head, pin=pin, originals=with_originals)
+    result = {
+        **place(exported.view),
+        "out": str(out),
+        "whole": needs is None,
+        "events": exported.events,
+        "originals": exported.originals,
+    }
+    what = "the whole ledger" if needs is None else "a slice"
+    lines = [
+        f"Wrote {what} to {out}: {exported.events} events, {exported.originals} original(s).",
+        *table([head_row(result)]),
+    ]
+    if subject is None:
+        lines.append(f"An auditor runs: {command_line('replay', result['head'], '--ledger', out)}")
+    invocation.show(result, lines)
+
+
+@click.command()
+@click.option("--out", type=FILE, required=True, help="The pin. One that exists is advanced.")
+@click.option("--subject", help="Also pin this subject's records.")
+@head_option
+@reads
+def pin(invocation: Invocation, out: Path, subject: str | None, head: str | None) -> None:
+    """Remember this history, to notice a cut or a fork later.
+
+    \b
+    kya pin --out my.pin
+    """
+    view = invocation.ledger().pin(out, slice_needs(subject, None) or (lambda _view: ()), head=head)
+    result = {**place(view), "out": str(out), "origin": view.authority.origin}
+    lines = [f"Pinned in {out}.", *table([("ledger", result["ledger"]), head_row(result)])]
+    if not view.pinned:
+        lines.append("This trusts the ledger as it is now. Compare the head with its operator's.")
+    invocation.show(result, lines)

@@ -1,0 +1,215 @@
+"""`kya universe`, `kya fork` and `kya compare`."""
+
+import re
+from pathlib import Path
+from typing import Any
+
+import click
+
+from ...ledger.canonical import Json
+from ...ledger.files import write_json
+from ...ledger.shapes import HASH
+from ...ledger.times import to_time
+from ...projections.kya.assessment import ASSESSMENT
+from ...projections.kya.comparison import compare_assessments
+from ...projections.text import universes as text
+from ...projections.universes import files
+from ...projections.universes.lineage import check_lineage
+from .. import universes
+from ..scores import read_indented
+from .invocation import Invocation, key_option, reads
+from .modes import require_flags
+from .options import DIGEST, FILE, at_head, pin_option
+from .output import print_json
+
+_FILE_MODE = "KYA's file mode"
+_SUBJECT_HELP = "A digest, a manifest's file, or an agent's name."
+
+# Not the shared --now, which would also date the commit: a what-if time may be any time.
+_now_option = click.option(
+    "--now", type=to_time, metavar="TIME", help="Judge as of this ISO 8601 time."
+)
+_invalidates_option = click.option(
+    "--invalidates", multiple=True, metavar="UNIVERSE", help="One that this corrects. Repeatable."
+)
+_out_option = click.option("--out", type=FILE, help="KYA's file mode: write to this new file.")
+
+
+@click.group(invoke_without_command=True, no_args_is_help=True, subcommand_metavar="[COMMAND]")
+@click.option("--question", help="What you want to know, in one line.")
+@click.option("--subject", help=_SUBJECT_HELP)
+@click.option("--policy", type=FILE, help="Whom you trust, and how far.")
+@click.option("--evaluator", type=DIGEST, help="Needed if the receipts have several.")
+@at_head
+@_now_option
+@_invalidates_option
+@click.option("--inputs", type=FILE, help="KYA's file mode: the six inputs of an assessment.")
+@_out_option
+@key_option
+@reads
+def universe(invocation: Invocation, **flags: Any) -> None:
+    """Freeze a question and its answer, to fork and replay later.
+
+    With a ledger this commits a signed record. The time defaults to the head's.
+
+    \b
+    kya universe --subject support-bot --policy policy.json --question "Fit to ship?"
+    kya universe --inputs F --question TEXT [--out F]
+    """
+    if command := click.get_current_context().invoked_subcommand:
+        require_flags(flags, f"Before `{command}`, `kya universe`", [])
+    elif flags["inputs"]:
+        require_flags(flags, _FILE_MODE, ["inputs", "question"], ["out"])
+        _emit(files.build_universe(read_indented(flags["inputs"]), flags["question"]), flags["out"])
+    else:
+        needed = ["subject", "policy", "question"]
+        optional = ["evaluator", "head", "pin", "now", "invalidates"]
+        require_flags(flags, "A universe in a ledger", needed, optional)
+        given = {name: flags[name] for name in (*needed, *optional)}
+        result = universes.create_universe(invocation.ledger(), **given, key=invocation.key()).json
+        invocation.show(result, text.universe_text(result))
+
+
+@click.command()
+@click.option("--parent", required=True, help="A universe's record digest, or its file.")
+@click.option("--hypothesis", help="What this fork supposes, in one line.")
+@click.option("--policy", type=FILE, help="Use this policy instead.")
+@click.option("--revoke-key", multiple=True, metavar="KEY", help="An id, name or file. Repeatable.")
+@_now_option
+@click.option("--head", help=f"Use this head and its time instead. May be `{universes.NEWEST}`.")
+@click.option("--subject", help=f"Ask about this subject instead. {_SUBJECT_HELP}")
+@click.option("--evaluator", type=DIGEST, help="Use this evaluator's receipts instead.")
+@click.option("--question", help="Ask this instead.")
+@_invalidates_option
+@pin_option
+@click.option("--patch", type=FILE, help="KYA's file mode: the hypothesis and what it changes.")
+@_out_option
+@key_option
+@reads
+def fork(invocation: Invocation, parent: str, **flags: Any) -> None:
+    """Ask what if: a universe again, with something changed.
+
+    \b
+    kya fork --parent DIGEST --hypothesis "The key leaked" --revoke-key assessor
+    kya fork --parent F --patch F [--out F]
+    """
+    if flags["patch"] or _is_file(parent):
+        require_flags(flags, _FILE_MODE, ["patch"], ["out"])
+        _emit(
+            files.fork_universe(read_indented(parent), read_indented(flags["patch"])), flags["out"]
+        )
+        return
+    changed = ["subject", "policy", "evaluator", "head", "now", "question"]
+    optional = [*changed, "revoke_key", "invalidates", "pin"]
+    require_flags(flags, "A fork in a ledger", ["hypothesis"], optional)
+    if flags["head"] not in (None, universes.NEWEST):
+        flags["head"] = DIGEST.convert(flags["head"], None, None)
+    changes = universes.Changes(
+        **{name: flags[name] for name in changed},
+        revoked_keys=[_key_id(invocation, given) for given in flags["revoke_key"]],
+    )
+    result = universes.fork_universe(
+        invocation.ledger(),
+        parent,
+        flags["hypothesis"],
+        changes,
+        invalidates=flags["invalidates"],
+        pin=flags["pin"],
+        key=invocation.key(),
+    ).json
+    invocation.show(result, text.universe_text(result))
+
+
+@click.command()
+@click.option("--left", required=True, help="A universe's record digest or file, or an assessment.")
+@click.option("--right", required=True, help="Another of the same kind.")
+@at_head
+@reads
+def compare(invocation: Invocation, left: str, right: str, **flags: Any) -> None:
+    """Compare two universes that were held to the same contract.
+
+    The difference is right minus left. Files that are not comparable are refused. For a
+    ledger's universes both decisions are still shown, and the exit code is 2.
+
+    \b
+    kya compare --left DIGEST --right DIGEST
+    kya compare --left F --right F
+    """
+    if _is_file(left) or _is_file(right):
+        require_flags(flags, _FILE_MODE, [])
+        first, second = read_indented(left), read_indented(right)
+        bare = isinstance(first, dict) and first.get("schema") == ASSESSMENT
+        print_json((compare_assessments if bare else files.compare_universes)(first, second))
+        return
+    result = universes.compare(invocation.ledger(), left, right, **flags).json
+    invocation.show(result, text.comparison_text(result), yes=result["comparable"])
+
+
+@universe.command("list")
+@click.option("--subject", help=f"Only the trees about it. {_SUBJECT_HELP}")
+@click.option("--affected-by", type=DIGEST, help="A correction's record digest, or its target's.")
+@at_head
+@reads
+def list_(invocation: Invocation, **flags: Any) -> None:
+    """Replay a ledger's universes, and show their tree and what corrections reach.
+
+    Exits 2 if one does not replay.
+
+    \b
+    kya universe list --subject support-bot
+    """
+    result = universes.list_universes(invocation.ledger(), **flags).json
+    matched = all(entry["replayMatched"] for entry in result["universes"])
+    invocation.show(result, text.list_text(result), yes=matched)
+
+
+@universe.command()
+@click.argument("name", metavar="UNIVERSE")
+@at_head
+@reads
+def replay(invocation: Invocation, name: str, **flags: Any) -> None:
+    """Compute a universe again, from its record digest or its file.
+
+    Exits 2 if a ledger's universe gives another result than was signed.
+
+    \b
+    kya universe replay DIGEST --ledger evidence.jsonl
+    """
+    if _is_file(name):
+        require_flags(flags, _FILE_MODE, [])
+        print_json(universes.replay_file(name))
+        return
+    result = universes.replay(invocation.ledger(), name, **flags).json
+    invocation.show(result, text.universe_text(result), yes=result["replayMatched"])
+
+
+@universe.command()
+@click.argument("paths", metavar="FILE...", nargs=-1, required=True, type=FILE)
+def lineage(paths: tuple[Path, ...]) -> None:
+    """Replay a set of universe files, and show what their corrections reach.
+
+    \b
+    kya universe lineage universes/*.json
+    """
+    print_json(check_lineage({str(path): read_indented(path) for path in paths}))
+
+
+def _is_file(given: str) -> bool:
+    """Anything but hex digits is taken for a path, so that a missing file is reported as one."""
+    return not re.fullmatch("[0-9a-f]{1,64}", given.strip().lower()) or Path(given).is_file()
+
+
+def _key_id(invocation: Invocation, given: str) -> str:
+    spelled = given.strip().lower()
+    return spelled if HASH.matches(spelled) else invocation.public_key(given).id
+
+
+def _emit(universe: Json, out: Path | None) -> None:
+    if not out:
+        print_json(universe)
+        return
+    write_json(out, universe, private=True)
+    summary = {name: universe["assessment"][name] for name in ("decision", "score")}
+    print_json(
+        {"out": str(out.absolute()), "universeDigest": universe["universeDigest"], **summary}
+    )

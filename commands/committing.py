@@ -1,0 +1,54 @@
+"""Decide on what the ledger holds, and commit only if it still holds just that."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import BinaryIO, Generic, TypeVar
+
+from ..ledger.canonical import Json
+from ..ledger.errors import RefusedError, StreamMovedError
+from ..ledger.ledger import Ledger
+from ..ledger.views import Needs, View
+
+Outcome = TypeVar("Outcome")
+
+
+@dataclass(frozen=True)
+class Committed(Generic[Outcome]):
+    """`outcome` is what the decision returned beside its records; `added` counts the new ones."""
+
+    head: str
+    added: int
+    outcome: Outcome
+
+
+def commit(
+    ledger: Ledger, needs: Needs, decide: Callable[[View], tuple[Sequence[Json], Outcome]]
+) -> Committed[Outcome]:
+    """Append the signed records that `decide` returns. If a writer got in first, decide again."""
+    ledger.require_writable()
+    while True:
+        view = ledger.view(needs)
+        records, outcome = decide(view)
+        if not records:
+            return Committed(view.head, 0, outcome)
+        try:
+            appended = ledger.append(records, expect=view.lengths())
+        except StreamMovedError:
+            continue
+        return Committed(appended.head, appended.added, outcome)
+
+
+@contextmanager
+def kept_original(ledger: Ledger, content: bytes | BinaryIO) -> Iterator[str]:
+    """Store an original for the records that the block commits, and take it back on a refusal.
+
+    After any other failure the commit may have landed, so the original stays.
+    """
+    ledger.require_writable()
+    original = ledger.originals.put(content)
+    try:
+        yield original
+    except RefusedError:
+        ledger.originals.remove(original)
+        raise

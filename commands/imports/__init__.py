@@ -1,0 +1,1 @@
+"""Eval logs of other tools, brought into the ledger as attempts."""
