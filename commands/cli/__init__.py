@@ -24,6 +24,17 @@ _COMMANDS = {
         "correct": "amendments:correct",
         "export": "sharing:export_",
     },
+    "Measuring agents": {
+        "probe": "inventory:probe",
+        "inspect": "inventory:inspect",
+        "transcript": "transcript:transcript",
+        "score": "score:score",
+    },
+    "What if": {
+        "universe": "universe:universe",
+        "fork": "universe:fork",
+        "compare": "universe:compare",
+    },
     "Auditors": {
         "replay": "auditing:replay",
         "audit": "auditing:audit",

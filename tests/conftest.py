@@ -1,0 +1,42 @@
+"""Runs `kya` in this process, in a folder of the test's own."""
+
+import json
+import os
+from dataclasses import dataclass
+
+import pytest
+from hypothesis import settings
+
+from kya.commands.cli import run
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+@dataclass(frozen=True)
+class Ran:
+    code: int
+    out: str
+    err: str
+
+    @property
+    def json(self):
+        return json.loads(self.out)
+
+
+@pytest.fixture
+def kya(tmp_path, monkeypatch, capsys):
+    """kya("head", "--json", code=0) fails the test on any other exit code; code=None takes any."""
+    monkeypatch.chdir(tmp_path)
+    for name in [name for name in os.environ if name.startswith("KYA_")]:
+        monkeypatch.delenv(name)
+    monkeypatch.setenv("KYA_DEBUG", "1")
+    monkeypatch.setenv("KYA_HEAD_MARKS", str(tmp_path / ".marks"))
+
+    def command(*words, code=0):
+        capsys.readouterr()
+        ran = Ran(run([str(word) for word in words]), *capsys.readouterr())
+        assert code in (None, ran.code), f"kya {' '.join(map(str, words))}\n{ran.out}{ran.err}"
+        return ran
+
+    return command
