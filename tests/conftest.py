@@ -8,6 +8,7 @@ import pytest
 from hypothesis import settings
 
 from kya.commands.cli import run
+from tests.world import World
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -40,3 +41,10 @@ def kya(tmp_path, monkeypatch, capsys):
         return ran
 
     return command
+
+
+@pytest.fixture
+def world(tmp_path):
+    made = World(tmp_path / "world")
+    with made.ledger:
+        yield made

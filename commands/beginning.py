@@ -1,0 +1,73 @@
+"""A new ledger folder, with KYA's starter files beside its database."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from ..ledger.canonical import Json, digest
+from ..ledger.errors import RefusedError
+from ..ledger.keys import PublicKey
+from ..ledger.ledger import Ledger
+from ..ledger.records.kya import MANIFEST
+from ..ledger.stores.sqlite import DATABASE
+from ..ledger.times import DAY, SECOND, later
+from ..profiles import core_profile
+from .reports import require_absent, write_documents
+from .starters import starter_policy
+
+_SCOPE = "local-readonly"
+
+
+def sample_manifest(agent: str, harness: str, now: str) -> Json:
+    """Return KYA's starter manifest: a local reader, declared for a day."""
+    return {
+        "schema": MANIFEST,
+        "agent": {"id": agent, "name": agent, "version": "1"},
+        "principal": {"id": "controller:local-fixture"},
+        "system": {
+            "harness": harness,
+            "harnessVersion": "1",
+            "model": "none",
+            "artifactDigest": digest({"harness": harness}),
+            "configDigest": digest({}),
+            "tools": [{"id": "local-file", "version": "1", "permissions": ["read"]}],
+        },
+        "scope": {
+            "id": _SCOPE,
+            "purpose": "Read local files, and write them only with approval.",
+            "permissions": ["read", "write-local"],
+            "forbidden": ["publish", "spend", "external-write", "secret-read"],
+            "approvalRequired": ["write-local"],
+        },
+        "issuedAt": later(now, -SECOND),
+        "expiresAt": later(now, DAY),
+    }
+
+
+def sample_policy(name: str, **members: object) -> Json:
+    """Return a policy for the core profile that takes evidence for a day and trusts nobody."""
+    starter = starter_policy(core_profile(), _SCOPE, [])
+    return {**starter, "id": name, "maxEvidenceAgeSeconds": DAY // SECOND, **members}
+
+
+def require_unused(folder: Path, documents: list[str]) -> None:
+    """Refuse before anything is created."""
+    if (folder / DATABASE).exists():
+        raise RefusedError(f"{folder} already holds a ledger")
+    if folder.exists() and not folder.is_dir():
+        raise RefusedError(f"{folder} is a file; name a folder")
+    require_absent(folder, documents)
+
+
+def begin(
+    folder: Path, origin: str | None, recovery_key: PublicKey | None, clock: Callable[[], str]
+) -> Ledger:
+    documents = {
+        "manifest": sample_manifest("agent:unmeasured", "unverified", clock()),
+        "profile": core_profile(),
+        "policy": sample_policy("runtime-independent-policy", minIndependentCoverage=1),
+        "evidence": [],
+    }
+    require_unused(folder, [f"{name}.json" for name in documents])
+    ledger = Ledger.create(folder, origin=origin, recovery_key=recovery_key, clock=clock)
+    write_documents(folder, documents)
+    return ledger
