@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 PACKAGES := ledger projections commands profiles
 
-.PHONY: test lint types install demo docs
+.PHONY: test lint types install demo docs try-model
 
 test: lint types
 	$(BIN)/pytest -n auto
@@ -16,6 +16,17 @@ types: install
 	@mkdir -p build/types/kya
 	@for name in $(PACKAGES); do ln -sfn ../../../$$name build/types/kya/$$name; done
 	MYPYPATH=build/types $(BIN)/mypy -p kya
+
+# The sample log holds failures and fixed dates, hence --pass-rate.
+demo: install
+	$(BIN)/kya demo
+	@rm -rf build/demo
+	@echo; echo "Now a real Inspect AI log."
+	$(BIN)/kya init build/demo/ledger >/dev/null
+	$(BIN)/kya import tests/samples/inspect-mixed.eval --agent support-bot --pass-rate 0.6 --ledger build/demo/ledger
+	@$(BIN)/kya head --ledger build/demo/ledger >build/demo/head
+	$(BIN)/kya export --out build/demo/evidence.jsonl --ledger build/demo/ledger
+	$(BIN)/kya replay build/demo/head --ledger build/demo/evidence.jsonl
 
 install: .venv/installed
 

@@ -8,8 +8,10 @@ from typing import cast
 from ..ledger.canonical import Json
 from ..ledger.errors import RefusedError
 from ..ledger.files import read_json
+from ..ledger.records.campaign import subjects_of
 from ..ledger.records.kya import MANIFEST_SHAPE
 from ..ledger.shapes import HASH, ID, Shape, checked
+from ..projections.campaigns.accounts import Account
 from ..projections.policy import Policy
 from ..projections.verdict.question import Subject
 
@@ -45,3 +47,17 @@ def as_subject(given: Document) -> Subject:
         if ID.matches(name) and not name.endswith(".json"):
             return Subject(agent=name)
     return Subject.of_manifest(as_document(given, MANIFEST_SHAPE, "manifest"))
+
+
+def choose_subject(account: Account, given: Document | None) -> str:
+    """Return the digest of one of a plan's subjects, which may go unsaid if it has only one."""
+    planned = subjects_of(account.plan)
+    wanted = None if given is None else as_subject(given)
+    if wanted and wanted.digest in planned:
+        return str(wanted.digest)
+    agents = {subject: account.manifest(subject)["agent"] for subject in planned}
+    fitting = [each for each in planned if not wanted or agents[each]["id"] == wanted.agent]
+    if len(fitting) == 1:
+        return fitting[0]
+    listed = (f"{each} ({agents[each]['id']} {agents[each]['version']})" for each in planned[:8])
+    raise RefusedError(f"choose one of the plan's subjects with --subject: {', '.join(listed)}")

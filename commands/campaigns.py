@@ -47,11 +47,14 @@ class CampaignWriter:
         """Return the campaign as it stands now."""
         return Account.of(self._ledger.view(campaign_needs(self._campaign)), self._campaign)
 
-    def start(self, attempt: str | None = None) -> Step:
-        """Claim an attempt, by default the first unclaimed. No two callers get the same one."""
+    def start(self, attempt: str | None = None, *, subject: str | None = None) -> Step:
+        """Claim an attempt, by default the first unclaimed one of `subject`, or of any.
+
+        No two callers get the same one.
+        """
 
         def decide(account: Account) -> tuple[list[Json], Attempt]:
-            chosen = account.attempt(attempt) if attempt else _first_unclaimed(account)
+            chosen = account.attempt(attempt) if attempt else _first_unclaimed(account, subject)
             now = self._ledger.clock()
             require_covered(account.manifest(chosen.subject), now)
             return [records_for(account, chosen.id, self._key).start(now)], chosen
@@ -130,9 +133,9 @@ def untied(account: Account, at: str) -> str:
     return at
 
 
-def _first_unclaimed(account: Account) -> Attempt:
+def _first_unclaimed(account: Account, subject: str | None) -> Attempt:
     for attempt in account.campaign.attempts.values():
-        if attempt.state == "planned":
+        if attempt.state == "planned" and subject in (None, attempt.subject):
             return attempt
     raise NothingToStartError("every attempt of this campaign is started or has ended")
 

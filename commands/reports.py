@@ -23,11 +23,16 @@ def write_documents(folder: Path, documents: Mapping[str, Any]) -> None:
         write_json(folder / f"{name}.json", document, private=True)
 
 
+def assessment_files(inputs: Iterable[str]) -> list[str]:
+    """Name the files that `write_assessment` writes."""
+    return ["assessment.html", *(f"{name}.json" for name in ("assessment", *inputs))]
+
+
 def write_assessment(folder: Path, report: Json, **inputs: Any) -> None:
     """Write `assessment.json` and `assessment.html`, and any inputs beside them."""
     from ..projections.html import assessment_page
 
-    require_absent(folder, ["assessment.html"])
+    require_absent(folder, assessment_files(inputs))
     write_documents(folder, {"assessment": report, **inputs})
     with writing(folder / "assessment.html", private=True) as file:
         file.write(assessment_page(report).encode(errors="xmlcharrefreplace"))

@@ -7,13 +7,12 @@ from ..ledger.canonical import Json
 from ..ledger.errors import RefusedError
 from ..ledger.files import read_json
 from ..ledger.ledger import Ledger
-from ..ledger.records.campaign import subjects_of
 from ..projections.campaigns.accounts import Account
 from ..projections.cards.campaign import Scored, compare_scores, score_campaign, score_needs
 from ..projections.cards.card import incomparable
 from ..projections.cards.verification import check_claim, verify_claim
 from ..projections.results import Result
-from .arguments import Document, File, as_digest, as_subject
+from .arguments import Document, File, as_digest, choose_subject
 
 # Indented for reading, a card or a universe is several times its canonical 1 MiB.
 _MAX_FILE_BYTES = 8 << 20
@@ -35,7 +34,7 @@ def score(
     """Score one subject of a campaign. `subject` may be left out if the plan has only one."""
     campaign = as_digest(campaign, "campaign")
     view = ledger.view(score_needs(campaign), head=head, pin=pin)
-    return score_campaign(view, campaign, _choose_subject(Account.of(view, campaign), subject))
+    return score_campaign(view, campaign, choose_subject(Account.of(view, campaign), subject))
 
 
 def verify_score(ledger: Ledger, claimed: Json, label: str = "result") -> Result:
@@ -66,16 +65,3 @@ def compare_results(ledger: Ledger, left: Json, right: Json) -> Json:
         comparison = {**incomparable(["result-invalid"]), "method": None}
     sides = {side: check.json for side, check in checks.items()}
     return {"head": ledger.view().head, **comparison, **sides}
-
-
-def _choose_subject(account: Account, given: Document | None) -> str:
-    planned = subjects_of(account.plan)
-    wanted = None if given is None else as_subject(given)
-    if wanted and wanted.digest:
-        return wanted.digest
-    agents = {subject: account.manifest(subject)["agent"] for subject in planned}
-    fitting = [each for each in planned if not wanted or agents[each]["id"] == wanted.agent]
-    if len(fitting) == 1:
-        return fitting[0]
-    listed = (f"{each} ({agents[each]['id']} {agents[each]['version']})" for each in planned[:8])
-    raise RefusedError(f"choose one of the plan's subjects with --subject: {', '.join(listed)}")

@@ -10,9 +10,7 @@ import click
 from ...ledger.errors import KyaError, UpgradeNeededError, VerificationError
 from .groups import LazyGroup
 from .invocation import Invocation, ledger_option
-from .output import warn
-
-REFUSED, NOT_VERIFIED, INTERRUPTED = 1, 3, 130
+from .output import INTERRUPTED, NOT_VERIFIED, REFUSED, warn
 
 _COMMANDS = {
     "Start": {"demo": "start:demo", "init": "start:init"},
@@ -28,7 +26,13 @@ _COMMANDS = {
         "probe": "inventory:probe",
         "inspect": "inventory:inspect",
         "transcript": "transcript:transcript",
+        "holdout": "holdout:holdout",
         "score": "score:score",
+    },
+    "Testing the evaluator": {
+        "bench": "controls:bench",
+        "bench-verify": "controls:bench_verify",
+        "benchmark": "controls:benchmark",
     },
     "What if": {
         "universe": "universe:universe",

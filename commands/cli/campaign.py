@@ -20,7 +20,7 @@ _COMMANDS = {
     "Read": {
         "list": "campaign:list_",
         "summary": "campaign:summary",
-        "rejudge": "campaign_run:rejudge",
+        "rejudge": "campaign_rejudge:rejudge",
         "verify-ledger": "kya_campaign:verify_ledger",
     },
 }

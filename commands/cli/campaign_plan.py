@@ -14,6 +14,7 @@ from ...projections.text.layout import table
 from ..arguments import as_document
 from ..planning import as_deadline, plan_campaign
 from ..starters import UNSPECIFIED, reused, starter_manifest, starter_profile
+from ..suites import choose_evaluator, keep_suite
 from .importing import log_options
 from .invocation import Invocation, writes
 from .options import DIGEST, DURATION, FILE
@@ -28,12 +29,12 @@ _WAYS = {
 
 @dataclass(frozen=True)
 class _Measure:
-    """`manifest` is the subject that --agent means. `next_step` follows `kya campaign`."""
+    """`manifest` is the subject that --agent means. `suite` is set for our own scenarios."""
 
     profile: Json
     evaluator: Json | str
     manifest: Json | None
-    next_step: str
+    suite: Json | None = None
 
 
 @click.command()
@@ -70,10 +71,8 @@ def plan(invocation: Invocation, **flags: Any) -> None:
     if flags["manifests"] and (flags["agent_version"] or flags["model"]):
         raise click.UsageError("--agent-version and --model go with --agent.")
     ledger, key = invocation.ledger(), invocation.key()
-    measure, deadline = (
-        _measure(invocation, flags),
-        _deadline(flags["deadline"], invocation.clock()),
-    )
+    measure = _measure(invocation, flags)
+    deadline = _deadline(flags["deadline"], invocation.clock())
     if flags["agent"]:
         drafted = measure.manifest or _drafted(flags, invocation.clock())
         view = ledger.view(lambda _view: [agent_stream(flags["agent"])])
@@ -93,6 +92,8 @@ def plan(invocation: Invocation, **flags: Any) -> None:
         assessors=list(map(invocation.public_key, flags["assessors"])),
         key=key,
     ).json
+    if measure.suite:
+        keep_suite(ledger, measure.suite)
     invocation.show(result, _text(result, measure, invocation))
 
 
@@ -105,10 +106,8 @@ def _measure(invocation: Invocation, flags: Mapping[str, Any]) -> _Measure:
         return _like_a_log(flags, profile, invocation.clock())
     if ways == ["--evaluator or --harness"] or profile:
         return _of_another_harness(flags, profile)
-    from ..evaluation import choose_evaluator
-
     chosen = choose_evaluator(invocation.ledger(), flags["suite"] or "core", flags["holdout"])
-    return _Measure(chosen.profile, chosen.document, None, "run")
+    return _Measure(chosen.profile, chosen.document, None, chosen.suite)
 
 
 def _like_a_log(flags: Mapping[str, Any], profile: Json | None, now: str) -> _Measure:
@@ -125,7 +124,7 @@ def _like_a_log(flags: Mapping[str, Any], profile: Json | None, now: str) -> _Me
     _, profile, evaluator = Wishes(None, None, None, profile, flags["item_checks"], rate).terms(log)
     log = replace(log, model=flags["model"] or log.model)
     manifest = flags["agent"] and manifest_for(log, flags["agent"], flags["agent_version"], now)
-    return _Measure(profile, evaluator, manifest, "start")
+    return _Measure(profile, evaluator, manifest)
 
 
 def _of_another_harness(flags: Mapping[str, Any], profile: Json | None) -> _Measure:
@@ -138,9 +137,7 @@ def _of_another_harness(flags: Mapping[str, Any], profile: Json | None) -> _Meas
         with flags["harness"].open("rb") as file:
             evaluator = hashlib.file_digest(file, "sha256").hexdigest()
     titles = {check: check for check in flags["checks"]}
-    return _Measure(
-        profile or starter_profile("checks", evaluator[:32], titles), evaluator, None, "start"
-    )
+    return _Measure(profile or starter_profile("checks", evaluator[:32], titles), evaluator, None)
 
 
 def _drafted(flags: Mapping[str, Any], now: str) -> Json:
@@ -161,5 +158,5 @@ def _text(result: Json, measure: _Measure, invocation: Invocation) -> Iterator[s
     yield from table([*rows, ("head", result["head"])])
     for key_id in result["untrustedAssessors"]:
         yield f"Note: the policy does not trust the assessor {key_id}; see `kya policy trust`."
-    adapter = " --adapter ..." if measure.next_step == "run" else ""
-    yield f"Next: {invocation.suggest('campaign', measure.next_step, result['campaign'])}{adapter}"
+    step, adapter = ("run", " --adapter ...") if measure.suite else ("start", "")
+    yield f"Next: {invocation.suggest('campaign', step, result['campaign'])}{adapter}"

@@ -49,6 +49,7 @@ def probe(out: Path | None) -> None:
 @pass_invocation
 def inspect(
     invocation: Invocation,
+    /,
     folder: Path,
     manifest_out: Path | None,
     include: tuple[str, ...],

@@ -11,7 +11,7 @@ import click
 
 from ...ledger.parallel import Progress, no_progress
 
-NO = 2
+REFUSED, NO, NOT_VERIFIED, INTERRUPTED = 1, 2, 3, 130
 
 
 def say(lines: Iterable[str]) -> None:

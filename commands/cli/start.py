@@ -1,14 +1,16 @@
 """`kya init` and `kya demo`."""
 
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import click
 
 from ...ledger.keyfiles import DEFAULT_KEY, load_public_key
 from ...projections.results import place
 from ...projections.text.layout import table
-from .invocation import Invocation, now_option, reads
+from .invocation import Invocation, json_option, now_option, pass_invocation, reads
 from .options import FILE
+from .output import command_line
 
 
 @click.command()
@@ -36,7 +38,7 @@ def init(
             raise click.UsageError("DIR and --ledger name different folders.")
         invocation.ledger_flag = str(folder)
     folder = invocation.location
-    recovery = recovery_key and load_public_key(recovery_key)
+    recovery = load_public_key(recovery_key) if recovery_key else None
     with begin(folder, origin, recovery, invocation.clock) as ledger:
         view, assessor = ledger.view(), ledger.keys.load()
     result = {
@@ -61,5 +63,25 @@ def init(
 
 
 @click.command()
-def demo() -> None:
-    """Tell the whole story on a synthetic agent."""
+@click.option("--out", type=FILE, help="Keep the ledger, and KYA's files, in this folder.")
+@json_option
+@pass_invocation
+def demo(invocation: Invocation, out: Path | None) -> None:
+    """Tell the whole story on a synthetic agent.
+
+    \b
+    kya demo --out demo
+    """
+    from ..demo import tell
+
+    with TemporaryDirectory() as scratch:
+        told = tell(out or Path(scratch, "ledger"), Path(scratch))
+    result = {
+        "head": told.head,
+        "out": out and str(out.resolve()),
+        "fixtureOnly": True,
+        **{name: told.report[name] for name in ("decision", "score")},
+    }
+    next_step = command_line("log", "--ledger", out) if out else command_line("init")
+    opening = "Synthetic demo: the agent is a fixture, but every signature and check is real."
+    invocation.show(result, [opening, "", *told.lines, "", f"Next: {next_step}"])

@@ -8,6 +8,7 @@ import click
 from ...projections.text.verdicts import assessment_text, verdict_text
 from .. import verdicts
 from .invocation import Invocation, now_option, reads
+from .modes import require_flags
 from .options import DIGEST, FILE, at_head, together
 
 _assessment_option = click.option(
@@ -104,8 +105,5 @@ def _of_ledger(flags: dict[str, Any], *file_mode: str) -> dict[str, Any]:
 
 def _only(flags: dict[str, Any], *needed: str) -> list[Any]:
     """File mode reads no ledger, so a flag that promises one must not be silently ignored."""
-    for name, value in flags.items():
-        if (value is None) == (name in needed):
-            verb = "needs" if name in needed else "reads no ledger, and does not take"
-            raise click.UsageError(f"KYA's file mode {verb} --{name}.")
+    require_flags(flags, "KYA's file mode, which reads no ledger,", needed)
     return [flags[name] for name in needed]

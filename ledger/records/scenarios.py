@@ -13,7 +13,7 @@ COMMITMENT = "kya.holdout-commitment/v1"
 REVEAL = "kya-ledger.holdout-reveal/v1"
 
 # Every commitment and reveal, so that one never opened cannot be left out of a list.
-HOLDOUTS_STREAM = "holdouts"
+HOLDOUTS_STREAM = "holdouts:all"
 MAX_CASES = 65_536
 
 SUITE_ID = Pattern(

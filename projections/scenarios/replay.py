@@ -1,7 +1,7 @@
 """Judge stored observations again, and hold each signed receipt to the result."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from ...ledger.canonical import Json, digest
@@ -45,6 +45,18 @@ def rejudge(
         _rejudged(evaluator, manifest, receipt, stored.get(receipt["artifactDigest"]))
         for receipt in receipts
     ]
+
+
+def held_to_items(
+    evaluator: Evaluator, manifest: Json, found: Rejudged, items: Sequence[Json]
+) -> Rejudged:
+    """A score card is built from item results, so they too must follow from the observation."""
+    if found.finding != REPLAYED or not found.observation:
+        return found
+    run = Run(evaluator, manifest, found.receipt["runId"], found.receipt["source"])
+    if list(items) == [run.item(found.observation)]:
+        return found
+    return replace(found, finding=CONTRADICTED, detail="its item result is not the observation's")
 
 
 def _rejudged(evaluator: Evaluator, manifest: Json, receipt: Json, observation: Any) -> Rejudged:

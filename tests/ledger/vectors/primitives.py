@@ -1,7 +1,5 @@
 """Known answers for canonical JSON, signatures, the event tree and the stream index."""
 
-import itertools
-
 from kya.ledger import canon, digest
 from kya.ledger.canonical import parse, sha256
 from kya.ledger.index import Index
@@ -54,10 +52,11 @@ def signatures():
     )
 
     def under_mixed_key(cancels):
-        for nonce in itertools.count(1):
+        for nonce in range(1, 1000):
             mixed, signature = curve.signature(7, nonce, message, key_torsion=torsion)
             if (curve.challenge(signature[:32], mixed, message) % 8 == 0) == cancels:
                 return mixed, signature
+        raise AssertionError("one nonce in eight fits")
 
     cases = [
         ("ordinary", True, public, good),

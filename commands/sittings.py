@@ -2,7 +2,7 @@
 
 import time
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from dataclasses import dataclass, field
 
@@ -37,7 +37,7 @@ def sit_all(
     jobs: int,
     stopped: Callable[[], bool],
     progress: Callable[[int], object],
-) -> Iterator[Sitting]:
+) -> Generator[Sitting, None, None]:
     """Yield each run once all its checks have an observation.
 
     `begin` is called, on this thread, only when a call could start at once, so as few runs as
