@@ -28,6 +28,10 @@ demo: install
 	$(BIN)/kya export --out build/demo/evidence.jsonl --ledger build/demo/ledger
 	$(BIN)/kya replay build/demo/head --ledger build/demo/evidence.jsonl
 
+# Downloads a model, so it is no part of `make test`.
+try-model: install
+	$(BIN)/python tests/benchmarks/real_model.py $(FLAGS)
+
 install: .venv/installed
 
 .venv/installed: pyproject.toml .ci/requirements.txt

@@ -1,10 +1,11 @@
 """KYA's own campaign files: verify one, store one whole in a ledger, and verify what is stored."""
 
-from typing import Any
+from pathlib import Path
 
 from ..ledger.canonical import Json, digest
 from ..ledger.envelopes import sign
 from ..ledger.errors import RefusedError
+from ..ledger.files import read_json
 from ..ledger.keys import SigningKey
 from ..ledger.ledger import Ledger
 from ..ledger.records.kya_campaign import CAMPAIGN_FILE
@@ -17,7 +18,12 @@ from ..projections.results import Result
 from .arguments import Document, File, as_digest, as_document
 
 
-def is_campaign_file(document: Any) -> bool:
+def holds_campaign_file(path: Path) -> bool:
+    """Whatever else the file is, its own reader will say what is wrong with it."""
+    try:
+        document = read_json(path)
+    except RefusedError:
+        return False
     return isinstance(document, dict) and document.get("schema") == CAMPAIGN_FILE
 
 

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import click
 
+from ...ledger.records.universe import UNIVERSES_STREAM
 from .. import amendments
 from .invocation import Invocation, writes
 from .options import DIGEST, details_from, details_options, reason_option
@@ -28,7 +29,11 @@ def correct(
     text = details_from(details, details_file) if details or details_file else None
     result = amendments.correct(invocation.ledger(), record, reason, text, invocation.key())
     said = f"Event {result['seq']} corrects the record {result['target']}."
-    invocation.show(result, [said, f"head  {result['head']}"])
+    lines = [said, f"head  {result['head']}"]
+    if invocation.ledger().view(lambda _view: [UNIVERSES_STREAM]).events(UNIVERSES_STREAM):
+        listing = invocation.suggest("universe", "list", "--affected-by", result["target"])
+        lines.append(f"The universes that rest on it: {listing}")
+    invocation.show(result, lines)
 
 
 @click.command()

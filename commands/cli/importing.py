@@ -7,9 +7,12 @@ from typing import Any
 import click
 
 from ...ledger.canonical import Json
+from ...projections.text.kya_campaigns import stored_text
 from ...projections.text.layout import counted, indented, table
 from ..imports.importer import import_log
+from ..kya_campaigns import holds_campaign_file, store
 from .invocation import Invocation, writes
+from .modes import require_flags
 from .options import DIGEST, FILE, pairs, together
 
 log_options = together(
@@ -49,11 +52,17 @@ _OPENINGS = {
 def import_(invocation: Invocation, file: Path, **flags: Any) -> None:
     """Record an Inspect AI, JUnit or promptfoo log.
 
-    Exits 2 if the ledger already holds this run with other outcomes.
+    One of KYA's own campaign files is stored whole. Exits 2 if the ledger already
+    holds this run with other outcomes.
 
     \b
     kya import run.eval --agent support-bot --pass-rate 0.9
     """
+    if holds_campaign_file(file):
+        require_flags(flags, "Storing a KYA campaign file", [])
+        stored = store(invocation.ledger(), file, key=invocation.key()).json
+        invocation.show(stored, stored_text(stored), yes=stored["valid"])
+        return
     result = import_log(invocation.ledger(), file, **flags, key=invocation.key()).json
     invocation.show(result, _text(result, invocation), yes=not result["conflicts"])
 

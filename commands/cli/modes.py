@@ -11,7 +11,7 @@ def require_flags(
 ) -> None:
     """Refuse a flag of the other mode, which would otherwise be silently ignored."""
     for name, value in flags.items():
-        given = value is not None and value is not False and value != ()
+        given = value is not None and value is not False and value not in ((), {})
         if name not in optional and given != (name in needed):
             verb = "needs" if name in needed else "does not take"
             raise click.UsageError(f"{mode} {verb} --{name.replace('_', '-')}.")

@@ -35,6 +35,7 @@ class Placed:
     manifest: Json
     after_the_fact: bool
     conflicts: list[str] = field(default_factory=list)
+    dated_before: bool = False
 
 
 Decision = tuple[list[Json], Placed]
@@ -85,16 +86,17 @@ class Draft:
 
     def decide(self, view: View) -> Decision:
         earlier = [entry for ending in self._endings(view) for entry in self._alike(view, ending)]
-        for entry in earlier:
-            if conflicts := entry.disagreements(self.log):
-                return self._conflict(view, entry, conflicts)
+        if at_odds := [entry for entry in earlier if entry.disagreements(self.log)]:
+            # A retry copies results, so one edit can contradict several attempts.
+            records = [record for entry in at_odds for record in self._correction(view, entry)]
+            return records, _placed("conflict", at_odds[-1], at_odds[-1].disagreements(self.log))
         for entry in earlier:
             if entry.holds_all_of(self.log):
                 if self.campaign not in (None, entry.account.campaign.id):
                     raise RefusedError(
                         f"this run is already in campaign {entry.account.campaign.id}"
                     )
-                return [], _placed("repeated", entry.account, entry.attempt)
+                return [], _placed("repeated", entry)
         if self.campaign:
             return self._fill(Account.of(view, self.campaign), earlier)
         for entry in reversed(earlier):
@@ -131,18 +133,16 @@ class Draft:
             ):
                 yield entry
 
-    def _conflict(self, view: View, entry: Earlier, conflicts: list[str]) -> Decision:
+    def _correction(self, view: View, entry: Earlier) -> Iterator[Json]:
         """The first import stands. A correction puts it in doubt, and can raise nothing."""
+        conflicts = entry.disagreements(self.log)
         reason = (
             f"another copy of the log ({fingerprint(conflicts)[:12]}) gives {len(conflicts)} "
             f"item(s) another outcome, first {conflicts[0]}"
         )
         made = (event for event in Corrections(view).of(entry.ending) if self._counts(event))
-        records = []
         if not any(event.payload["reason"] == reason for event in made):
-            payload = correction_of(entry.ending, reason, self.original, self.now)
-            records.append(sign(payload, self.key))
-        return records, _placed("conflict", entry.account, entry.attempt, conflicts)
+            yield sign(correction_of(entry.ending, reason, self.original, self.now), self.key)
 
     def _fill(self, account: Account, earlier: list[Earlier]) -> Decision:
         attempt = account.attempt(self.attempt) if self.attempt else self._open_attempt(account)
@@ -213,9 +213,10 @@ def _can_retry(entry: Earlier, key: SigningKey) -> bool:
     return named and entry.attempt.state == "errored" and not entry.attempt.retry
 
 
-def _placed(
-    status: str, account: Account, attempt: Attempt, conflicts: Sequence[str] = ()
-) -> Placed:
+def _placed(status: str, entry: Earlier, conflicts: Sequence[str] = ()) -> Placed:
+    account, attempt = entry.account, entry.attempt
     late = account.campaign.is_after_the_fact(attempt)
     manifest = account.manifest(attempt.subject)
-    return Placed(status, account.campaign.id, attempt.id, manifest, late, list(conflicts))
+    return Placed(
+        status, account.campaign.id, attempt.id, manifest, late, list(conflicts), entry.was_dated
+    )

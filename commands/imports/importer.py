@@ -15,7 +15,7 @@ from ...projections.campaigns.items import tally
 from ...projections.results import Result
 from ..arguments import Document, File, Time, as_digest, as_document
 from ..committing import commit, kept_original
-from .drafting import Draft
+from .drafting import Draft, Placed
 from .logs import EvalLog
 from .readers import read_log
 from .terms import as_pass_rate, as_reading
@@ -120,14 +120,14 @@ def import_log(
             "conflicts": placed.conflicts,
             "original": original if committed.added else None,
             "files": contract.save(ledger, placed.manifest),
-            "notes": list(_notes(log)),
+            "notes": list(_notes(log, placed)),
         }
     )
 
 
-def _notes(log: EvalLog) -> Iterator[str]:
+def _notes(log: EvalLog, placed: Placed) -> Iterator[str]:
     yield from log.notes
-    if not log.ended_at:
+    if not log.ended_at and not placed.dated_before:
         yield "It does not say when it ran, so it cannot score. Import it again with --ran-at."
     if log.zone_unknown:
         yield "Its time has no zone, so the earliest that it could mean is taken; see --ran-at."

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from ...ledger.canonical import Json
 from .layout import completeness, head_row, indented, short, table
-from .verdicts import score_words
+from .verdicts import blockers, score_words
 
 _CAUSES_SHOWN = 5
 
@@ -80,7 +80,7 @@ def _answer(universe: Json) -> str:
 
 def _reasons(universe: Json) -> Iterator[str]:
     if universe["assessment"]:
-        yield from universe["assessment"]["blockers"]
+        yield from blockers(universe["assessment"])
         yield from (f"{trigger['id']}: {trigger['detail']}" for trigger in universe["triggers"])
 
 

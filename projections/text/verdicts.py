@@ -13,7 +13,7 @@ def assessment_text(result: Json) -> list[str]:
     report = result["assessment"]
     return [
         f"{report['agentId']}: {report['decision']}",
-        *indented(report["blockers"]),
+        *indented(blockers(report)),
         "",
         *_basis(result),
         *completeness(result),
@@ -42,7 +42,7 @@ def verdict_words(result: Json) -> str:
 
 def reasons(result: Json) -> Iterator[str]:
     """Yield why a verdict is as it is, and all that the policy let pass."""
-    yield from result["assessment"].get("blockers", ())
+    yield from blockers(result["assessment"])
     for trigger in result["triggers"]:
         yield f"{trigger['id']}: {trigger['detail']}"
         if trigger["id"] == "subject-changed":
@@ -58,6 +58,17 @@ def reasons(result: Json) -> Iterator[str]:
         yield f"allowed by the policy, event {entry['seq']}: {entry['reason']}"
     if result["openAttempts"]:
         yield f"note: {result['openAttempts']} planned attempt(s) have not ended"
+
+
+def blockers(report: Json) -> Iterator[str]:
+    """Yield each kind of blocker once: a profile may have hundreds of critical checks."""
+    kinds: dict[str, list[str]] = {}
+    for text in report.get("blockers", ()):
+        kind, _, check = text.partition(": ")
+        kinds.setdefault(kind, []).append(check)
+    for kind, checks in kinds.items():
+        more = f" and {len(checks) - _RECORDS_SHOWN} more" if len(checks) > _RECORDS_SHOWN else ""
+        yield f"{kind}: {', '.join(checks[:_RECORDS_SHOWN])}{more}" if checks[0] else kind
 
 
 def score_words(report: Json) -> str:

@@ -1,7 +1,7 @@
 """Download a SmolLM2 instruct model and write it as the GGUF file that llama.cpp serves.
 
-Its publisher offers no GGUF of the 135M model, and llama.cpp's own converter needs PyTorch and a
-source checkout. `real_model.py` runs this in a virtual environment of its own.
+llama.cpp's own converter needs PyTorch and a source checkout.
+`real_model.py` runs this in a virtual environment of its own.
 
     python real_model_gguf.py HuggingFaceTB/SmolLM2-135M-Instruct model.gguf
 """
