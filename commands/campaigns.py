@@ -7,6 +7,8 @@ from ..ledger.canonical import Json
 from ..ledger.errors import RefusedError
 from ..ledger.keys import SigningKey
 from ..ledger.ledger import Ledger
+from ..ledger.records.kya import RECEIPT
+from ..ledger.streams import subject_stream
 from ..ledger.times import later
 from ..ledger.views import View
 from ..projections.campaigns.accounts import Account, campaign_needs
@@ -86,6 +88,7 @@ class CampaignWriter:
     def _end(self, name: str, status: str, reason: str | None, run: Run) -> Step:
         def decide(account: Account) -> tuple[list[Json], Attempt]:
             attempt = account.attempt(name)
+            _require_new(run, account, attempt)
             whole = _for_every_check(run, account) if run.outcomes or status == "completed" else run
             after_start = later(attempt.start.at, 1) if attempt.start else ""
             at = untied(account, max(self._ledger.clock(), after_start))
@@ -138,6 +141,13 @@ def _first_unclaimed(account: Account, subject: str | None) -> Attempt:
         if attempt.state == "planned" and subject in (None, attempt.subject):
             return attempt
     raise NothingToStartError("every attempt of this campaign is started or has ended")
+
+
+def _require_new(run: Run, account: Account, attempt: Attempt) -> None:
+    """Receipts under one run id are assessed as one run."""
+    receipts = account.view.events(subject_stream(attempt.subject), RECEIPT) if run.id else []
+    if any(receipt.claimed["runId"] == run.id for receipt in receipts):
+        raise RefusedError(f"this subject already has a run {run.id}; an attempt is one new run")
 
 
 def _for_every_check(run: Run, account: Account) -> Run:
