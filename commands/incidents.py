@@ -53,7 +53,9 @@ def report_incident(
         if _reports(view, [digest(manifest)], name):
             raise RefusedError(f"this subject already has an incident {name}")
         members = {"id": name, "kind": "report", "severity": severity, "refId": None}
-        record = _signed(members, digest(manifest), original, ledger.clock(), key)
+        # A resolution must be strictly later, and --now may hold the clock still for both.
+        at = later(ledger.clock(), -1)
+        record = _signed(members, digest(manifest), original, at, key)
         return [record], record
 
     with kept_original(ledger, _as_bytes(details)) as original:
