@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 PACKAGES := ledger projections commands profiles
 
-.PHONY: test lint types install demo docs try-model
+.PHONY: test lint types install demo try-model
 
 test: lint types
 	$(BIN)/pytest -n auto

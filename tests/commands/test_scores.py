@@ -94,10 +94,8 @@ def test_only_complete_scores_under_one_contract_compare(kya, campaign):
     built(kya, campaign("careful", agent="open"), "--out", "open.json", code=2)
     built(kya, campaign("careful", attempts=1, suite="incidents"), "--out", "other.json")
     assert kya("score", "compare", "new.json", "old.json", "--json").json["comparable"]
-    assert "population-incomplete" in kya("score", "compare", "new.json", "open.json", code=2).out
-    assert (
-        "evaluator-digest-differs" in kya("score", "compare", "new.json", "other.json", code=2).out
-    )
+    for other, reason in (("open", "population-incomplete"), ("other", "evaluator-digest-differs")):
+        assert reason in kya("score", "compare", "new.json", f"{other}.json", code=2).out
 
 
 def test_kyas_file_mode_builds_the_same_card(kya, campaign):

@@ -1,0 +1,43 @@
+"""What a release stored still opens, gives the same answers, and takes more records."""
+
+import json
+import shutil
+
+import pytest
+
+from kya.ledger import Ledger
+from kya.ledger.records import RECORD_TYPES
+from tests.frozen.make import answer
+from tests.ledger.support import ROOT, key, receipt
+
+LATER = "2027-01-01T00:00:00.000Z"
+FOLDERS = sorted((ROOT / "vectors").glob("format-*"))
+CASES = [
+    pytest.param(folder, json.loads(line), id=f"{folder.name}-{number}")
+    for folder in FOLDERS
+    for number, line in enumerate((folder / "expected.jsonl").read_text().splitlines())
+]
+
+
+@pytest.fixture
+def copy(kya, folder, tmp_path):
+    shutil.copytree(folder, tmp_path, dirs_exist_ok=True)
+
+
+@pytest.mark.parametrize(("folder", "case"), CASES)
+def test_the_folder_and_its_export_give_the_frozen_answer(kya, copy, case):
+    kya("export", "--ledger", "ledger", "--with-originals", "--out", "all.jsonl")
+    assert answer(case["command"]) == answer(case["command"], "all.jsonl") == case
+
+
+@pytest.mark.parametrize("folder", FOLDERS)
+def test_a_frozen_ledger_takes_more_records(copy):
+    with Ledger("ledger", sealing_key=lambda: key("successor"), clock=lambda: LATER) as ledger:
+        head = ledger.append([receipt(1)]).head
+        assert ledger.audit(pin="pin.json").view.head == head
+
+
+@pytest.mark.parametrize("folder", FOLDERS[-1:])
+def test_the_newest_holds_every_record_type(copy):
+    with Ledger("ledger") as ledger:
+        assert {event.type for event in ledger.history(ledger.view())} == RECORD_TYPES.keys()
