@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 PACKAGES := ledger projections commands profiles
 
-.PHONY: test lint types install demo try-model
+.PHONY: test lint types install demo try-model docs
 
 test: lint types
 	$(BIN)/pytest -n auto
@@ -31,6 +31,9 @@ demo: install
 # Downloads a model, so it is no part of `make test`.
 try-model: install
 	$(BIN)/python tests/benchmarks/real_model.py $(FLAGS)
+
+docs: install
+	$(BIN)/python -m tests.docs.reference
 
 install: .venv/installed
 

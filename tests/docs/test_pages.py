@@ -1,0 +1,101 @@
+"""The manual's examples run, and its links and reference are right.
+
+A page's `sh` blocks run as one script, in which `# exits N` gives a line's exit code. A block with
+a file's name after its language is saved under that name. Other `python` blocks run on their own.
+"""
+
+import os
+import re
+import shutil
+import subprocess
+import sys
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+
+import pytest
+
+from kya.ledger.records import RECORD_TYPES
+from tests.docs import reference
+from tests.samples import SAMPLES
+
+ROOT = Path(__file__).parents[2]
+PAGES = [ROOT / "README.md", ROOT / "vectors/README.md", *sorted(ROOT.glob("docs/*.md"))]
+BLOCK = re.compile(r"^```(\w+) ?(\S*)\n(.*?)^```", re.MULTILINE | re.DOTALL)
+
+
+def pages_with(language):
+    return [
+        pytest.param(page, id=str(page.relative_to(ROOT)))
+        for page in PAGES
+        if any(block[:2] == (language, "") for block in BLOCK.findall(page.read_text()))
+    ]
+
+
+def examples(page, language):
+    found = BLOCK.findall(page.read_text())
+    return [text for kind, name, text in found if (kind, name) == (language, "")]
+
+
+@pytest.fixture
+def run(tmp_path):
+    """Run a program as a reader would, among the files that the examples name."""
+    recently = f"{datetime.now(UTC) - timedelta(days=2):%Y-%m-%d}T"
+    for name, sample in {"run.eval": "inspect-mixed.json", "junit.xml": "junit-mixed.xml"}.items():
+        (tmp_path / name).write_text(
+            (SAMPLES / sample).read_text().replace("2026-12-25T", recently)
+        )
+    (tmp_path / "evals.sh").write_text("echo pass\n")
+    for page in PAGES:
+        for _, name, text in BLOCK.findall(page.read_text()):
+            if name:
+                (tmp_path / name).write_text(text)
+    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+
+    def running(*command):
+        done = subprocess.run(
+            command, cwd=tmp_path, env={"PATH": path}, capture_output=True, text=True
+        )
+        assert done.returncode == 0, f"{done.stdout[-2000:]}\n{done.stderr[-2000:]}"
+        return done.stdout
+
+    return running
+
+
+@pytest.mark.parametrize("page", pages_with("sh"))
+def test_the_commands_shown_exit_as_the_page_says(page, run):
+    script = "".join(examples(page, "sh"))
+    if "| jq" in script and not shutil.which("jq"):
+        pytest.skip("this page's examples need jq")
+    script = re.sub(
+        r"(?m)^(.*?) +# exits (\d).*$", r"code=0; \1 || code=$?; [ $code = \2 ]", script
+    )
+    printed = run("bash", "-exo", "pipefail", "-c", script)
+    for shown in re.findall(r"```sh\n[^`]*```\n```text\n([^`]*)```", page.read_text()):
+        assert shown in printed
+
+
+@pytest.mark.parametrize("page", pages_with("python"))
+def test_the_python_shown_runs(page, run):
+    code = "\n".join(examples(page, "python"))
+    assert "assert" in code
+    run(sys.executable, "-c", code)
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
+def test_links_lead_somewhere(page):
+    for file, anchor in re.findall(r"\]\((?!https:)([^)#]*)#?([^)]*)\)", page.read_text()):
+        target = page.parent / file if file else page
+        assert target.exists(), file
+        if anchor:
+            headings = re.findall(r"(?m)^#+ (.*)", target.read_text())
+            assert anchor in [re.sub(r"[^\w -]", "", h.lower()).replace(" ", "-") for h in headings]
+
+
+def test_the_command_reference_is_current():
+    assert reference.PAGE.read_text() == reference.page(), "run `make docs`"
+
+
+def test_every_record_type_is_in_the_format():
+    filing, members = ((ROOT / f"docs/{name}.md").read_text() for name in ("format", "records"))
+    assert [name for name in RECORD_TYPES if f"`{name}`" not in filing] == []
+    assert [name for name in RECORD_TYPES if (filing + members).count(f"`{name}`") < 2] == []
