@@ -68,7 +68,7 @@ def kya(*words, **options):
 
 
 @click.command()
-@click.option("--model", default="HuggingFaceTB/SmolLM2-360M-Instruct", show_default=True)
+@click.option("--model", default="HuggingFaceTB/SmolLM2-135M-Instruct", show_default=True)
 @click.option("--attempts", default="1", show_default=True)
 @click.option("--tool-choice", type=click.Choice(["auto", "required"]), default="auto")
 def main(model, attempts, tool_choice):
