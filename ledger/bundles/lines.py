@@ -99,8 +99,10 @@ class Lines:
     def _parse(self, line: str) -> Any:
         try:
             # A line that survives a round trip has lost no repeated member, and this is faster.
+            # Only for events: they are made canonical later, and elsewhere 12.0 must become 12.
             value = orjson.loads(line)
-            if orjson.dumps(value, option=orjson.OPT_APPEND_NEWLINE) == line.encode():
+            is_event = isinstance(value, dict) and "header" in value
+            if is_event and orjson.dumps(value, option=orjson.OPT_APPEND_NEWLINE) == line.encode():
                 return value
         except (orjson.JSONDecodeError, orjson.JSONEncodeError):
             pass

@@ -1,6 +1,6 @@
 """Import an Inspect log of 100,000 samples, and print the time and peak memory.
 
-    python tests/benchmarks/large_import.py [SAMPLES]
+python tests/benchmarks/large_import.py [SAMPLES]
 """
 
 import json

@@ -1,4 +1,5 @@
 import json
+import re
 
 import pytest
 
@@ -39,8 +40,9 @@ def out(tmp_path):
         lambda text: "\n".join(
             json.dumps(json.loads(line), sort_keys=True) for line in text.split("\n") if line
         ).encode(),
+        lambda text: re.sub(r'(":[0-9]+)([,}])', r"\1.0\2", text).encode(),
     ],
-    ids=["crlf", "bom", "utf-16", "utf-16-be", "no-last-newline", "blank-lines", "respelled"],
+    ids=["crlf", "bom", "utf-16", "utf-16-be", "no-newline", "blank-lines", "respelled", "floats"],
 )
 def test_a_bundle_as_other_tools_save_it_is_the_same_bundle(ledger, heads, out, needs, resave):
     ledger.append([key_record(ledger, GRANT, "lab", name="Zoë\u2028\u0085😀")])
