@@ -148,6 +148,11 @@ class Ledger:
             self._store.close()
 
     @property
+    def source(self) -> Source:
+        """Where events and proofs come from. It only claims: check what it gives against a view."""
+        return self._source
+
+    @property
     def is_whole(self) -> bool:
         return isinstance(self._source, WholeSource)
 
