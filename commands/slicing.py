@@ -9,6 +9,7 @@ from ..projections.campaigns.accounts import require_plan
 from ..projections.campaigns.replay import replay_needs
 from ..projections.cards.campaign import score_needs
 from ..projections.documents import documents_named_by
+from ..projections.runtime.catalog import catalog_needs
 from ..projections.verdict.assessment import unknown_manifest
 from ..projections.verdict.question import Subject
 from .arguments import as_subject
@@ -31,6 +32,7 @@ def _of_subject(subject: Subject) -> Needs:
             if not any(map(view.events, streams)):
                 raise unknown_manifest(manifest)
             yield from documents_named_by(view.all_events())
+            yield from catalog_needs(view)
 
     return needs
 

@@ -8,6 +8,7 @@ from ..ledger.errors import ForkError, RefusedError, UpgradeNeededError
 from ..ledger.events import Event
 from ..ledger.records.kya import KYA_POLICY, KYA_POLICY_SHAPE
 from ..ledger.records.policy import LEDGER_POLICY, LEDGER_POLICY_SHAPE
+from ..ledger.records.runtime import RUNGS
 from ..ledger.shapes import checked
 from ..ledger.times import DAY, SECOND, millis
 from ..ledger.views import View
@@ -37,6 +38,12 @@ class Policy:
         self.max_head_age: int = ours.get("maxHeadAgeSeconds", DAY // SECOND) * SECOND
         self.max_adverse_runs: int = ours.get("maxAdverseRuns", 0)
         self.requires_planned_runs: bool = ours.get("requirePlannedRuns", False)
+        self.observers = {entry["keyId"]: entry for entry in ours.get("observers", ())}
+        self.min_rung: str = ours.get("minRung", RUNGS[0])
+        self.requires_verified_runtime: bool = ours.get("requireVerifiedRuntime", False)
+        self.approvers: list[str] = ours.get("approvers", [])
+        self.writeback_targets: list[str] = ours.get("writebackTargets", [])
+        self.witnesses: Json | None = ours.get("witnesses")
         self.waivers = {entry["record"]: entry["reason"] for entry in ours.get("waivers", ())}
 
     def trusts(self, event: Event) -> bool:

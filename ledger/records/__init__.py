@@ -5,7 +5,20 @@ from typing import Any
 from .. import kya_strings
 from ..canonical import Json
 from ..shapes import Pattern, ShapeError
-from . import amendments, campaign, kya, policy, scenarios, structure, universe
+from . import (
+    amendments,
+    campaign,
+    catalog,
+    disclosure,
+    kya,
+    policy,
+    runtime,
+    scenarios,
+    structure,
+    universe,
+    witnessing,
+    writeback,
+)
 
 RECORD_TYPES = {
     **structure.TYPES,
@@ -15,6 +28,11 @@ RECORD_TYPES = {
     **amendments.TYPES,
     **scenarios.TYPES,
     **universe.TYPES,
+    **runtime.TYPES,
+    **catalog.TYPES,
+    **writeback.TYPES,
+    **disclosure.TYPES,
+    **witnessing.TYPES,
 }
 
 _TYPE_NAME = Pattern("[!-~]{1,128}", "missing or invalid", "a record type such as kya.evidence/v1")

@@ -12,6 +12,7 @@ from ...ledger.views import Needs, View
 from ..documents import documents_named_by, find_document
 from ..policy import Policy
 from ..results import Result, place, stamp
+from ..runtime.catalog import catalog_needs
 from ..verdict.currency import currency
 from ..verdict.question import Question, Subject
 from .accounts import Account, campaign_needs
@@ -42,6 +43,7 @@ def replay_needs(campaign_id: str) -> Needs:
             for subject in subjects_of(plan.claimed):
                 yield from Subject(subject).needs(view)
             yield from documents_named_by(view.all_events())
+            yield from catalog_needs(view)
 
     return needs
 

@@ -9,6 +9,7 @@ from ...ledger.errors import RefusedError
 from ...ledger.records import kya as records
 from ...ledger.shapes import ANYTHING, Object, OneOf, Shape, Text, checked
 from ..cards.card import build_card, compare_cards, verify_card
+from ..runtime.rge import answer_axis
 from .assessment import assess
 from .currency import currency
 from .screening import Terms
@@ -127,6 +128,7 @@ _OPERATIONS: dict[str, tuple[Shape, Callable[[Json], Json]]] = {
         _currency,
     ),
     "build-score-card": (_inputs("manifest", "runs", optional=["floor"]), _build_score_card),
+    "rge": (_inputs("inputs", axis=Text(128)), answer_axis),
     "verify-score-card": (_inputs("card"), lambda inputs: verify_card(inputs["card"])),
     "compare-score-cards": (
         _inputs("left", "right"),

@@ -12,6 +12,7 @@ from ...ledger.streams import agent_stream, document_stream, subject_stream
 from ...ledger.views import View
 from ..documents import find_document, find_manifest
 from ..policy import Policy
+from ..runtime.catalog import catalog_needs
 
 # Stands in a report when nothing names an evaluator and there is no receipt to take one from.
 NO_EVALUATOR = "0" * 64
@@ -93,6 +94,7 @@ class Question:
         if self.in_hand:
             yield from Subject(self.in_hand["subjectDigest"]).needs(view)
         yield document_stream(self.policy.profile)
+        yield from catalog_needs(view, self.policy.trusts)
         # A correction of an evaluator is filed with that document.
         for event in view.all_events():
             if event.type == RECEIPT and self._may_score(event):

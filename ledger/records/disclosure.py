@@ -1,0 +1,3 @@
+from .filing import RecordType
+
+TYPES: dict[str, RecordType] = {}

@@ -1,0 +1,29 @@
+"""Verdicts about verdicts. A review never stands on a higher rung than what it reviews."""
+
+from collections.abc import Iterator
+
+from ...ledger.canonical import Json
+from ...ledger.records.runtime import REVIEW, RUNGS
+from ...ledger.streams import subject_stream
+from . import gate
+from .conduct import Conduct
+from .standing import Standing, link
+
+
+def reviews_of(standing: Standing, conduct: Conduct) -> Iterator[Json]:
+    """A run's own verdict is that it holds every call. Reviews are advice, and change no status."""
+    rungs: dict[str, str | None] = {}
+    for watch in conduct.watches:
+        ceiling = gate.decide(watch.source_class, watch.coverage(), gate.NEGATIVE).ceiling
+        rungs |= dict.fromkeys((part.record_digest for part in watch.run.parts), ceiling)
+    events = standing.view.events(subject_stream(conduct.subject), REVIEW)
+    for event in filter(standing.policy.trusts, events):
+        review = event.payload
+        own = gate.CEILINGS[standing.source_class(event, review["class"])]
+        # What the reader cannot verify is not referred to, and leaves only the reviewer's word.
+        target = review["target"] if review["target"] in rungs else None
+        rung = gate.weakest([own, rungs[target] if target else RUNGS[0]])
+        if not standing.doubt(event):
+            rungs[event.record_digest] = rung
+            said = {"opinion": review["opinion"], "reason": review["reason"]}
+            yield {**link(event), "key": event.key_id, "target": target, **said, "rung": rung}
