@@ -1,5 +1,108 @@
-from ..shapes import ANYTHING
+"""What a policy demands of witnesses, and the record that keeps their cosignatures."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from ..canonical import Json
+from ..errors import RefusedError
+from ..shapes import (
+    ANYTHING,
+    HASH,
+    TIME,
+    Array,
+    Integer,
+    Object,
+    OneOf,
+    Pattern,
+    ShapeError,
+    require,
+)
+from ..transparency.checkpoints import Checkpoint
+from ..transparency.notes import COSIGNER, NoteKey
 from .filing import RecordType
 
-WITNESS_DEMAND = ANYTHING
-TYPES: dict[str, RecordType] = {}
+COSIGNED = "kya-ledger.cosigned-checkpoint/v1"
+WITNESSED_PREFIX = "witnessed:"
+
+# Each may add two lines to a note, which holds 100.
+MAX_WITNESSES = 32
+MAX_INDEX_NODES = 6000
+
+
+@dataclass(frozen=True)
+class Parsed:
+    """A string in a format that has a parser of its own."""
+
+    parse: Callable[[str], object]
+
+    def check(self, value: Any) -> None:
+        require(isinstance(value, str), "expected a string")
+        try:
+            self.parse(value)
+        except RefusedError as error:
+            raise ShapeError(str(error)) from None
+
+
+def witness_key(text: str) -> NoteKey:
+    return NoteKey.parse(text, COSIGNER)
+
+
+def _each_counts_once(demand: Json) -> None:
+    keys = [witness_key(entry["key"]) for entry in demand["keys"]]
+    # A cosignature does not cover its signer's name, so one key under two names would count twice.
+    require(len({key.public.id for key in keys}) == len(keys), "one key is listed twice")
+    require(len({key.name for key in keys}) == len(keys), "one name is listed twice")
+
+
+def _quorum_can_be_met(demand: Json) -> None:
+    listed = len(demand["keys"])
+    require(demand["quorum"] <= listed, f"it is more than the {listed} witness(es) listed")
+
+
+def _auditors_are_of_the_quorum(demand: Json) -> None:
+    require(demand["auditing"] <= demand["quorum"], "it is more than the quorum")
+
+
+WITNESS_URL = Pattern(
+    r"https?://[!$-.0-9:;=A-Z\[\]_a-z~]{1,256}(/[!$-;=@-Z_a-z~]{0,1024})?",
+    "invalid address",
+    "expected http:// or https://, with no password or query",
+)
+_WITNESS = Object({"key": Parsed(witness_key)}, optional={"url": WITNESS_URL})
+
+WITNESS_DEMAND = Object(
+    {"keys": Array(_WITNESS, 1, MAX_WITNESSES), "quorum": Integer(1, MAX_WITNESSES)},
+    optional={"auditing": Integer(0, MAX_WITNESSES)},
+    rules={
+        "keys": _each_counts_once,
+        "quorum": _quorum_can_be_met,
+        "auditing": _auditors_are_of_the_quorum,
+    },
+)
+
+EMBEDDED_EVENT = Object({"header": ANYTHING, "record": ANYTHING})
+_INDEX_NODE = Pattern("0[23][0-9a-f]{128}", "invalid index node", "65 bytes in lowercase hex")
+
+COSIGNED_SHAPE = Object(
+    {
+        "schema": OneOf(COSIGNED),
+        "gatheredAt": TIME,
+        "checkpoint": Parsed(Checkpoint.parse),
+        "seal": EMBEDDED_EVENT,
+        "path": Array(HASH, 1, 63),
+        "indexNodes": Array(_INDEX_NODE, 0, MAX_INDEX_NODES),
+    }
+)
+
+
+def witnessed_stream(time: str) -> str:
+    """One stream a day, so that a verdict reads no more as the years go by."""
+    return WITNESSED_PREFIX + time[:10]
+
+
+def _by_day(payload: Json, _record: str) -> list[str]:
+    return [witnessed_stream(payload["gatheredAt"])]
+
+
+TYPES = {COSIGNED: RecordType(COSIGNED_SHAPE, _by_day, "gatheredAt")}

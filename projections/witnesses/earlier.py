@@ -1,0 +1,65 @@
+"""The view at a witnessed head, cut from a later view and proven under the witnessed seal.
+
+Recording cosignatures moves the head on, so the newest seal is always the operator's word alone.
+"""
+
+from collections.abc import Iterable, Iterator
+from functools import reduce
+from itertools import chain
+
+from ...ledger.authority import Authority
+from ...ledger.errors import ForkError
+from ...ledger.events import Event
+from ...ledger.records.witnessing import WITNESSED_PREFIX
+from ...ledger.streams import LEDGER_STREAM, StreamTip, stream_key
+from ...ledger.transparency.index_nodes import IndexNodes, leaf_node, nodes_on
+from ...ledger.views import Needs, Stream, View
+from .cosigned import Witnessed
+
+
+def streams_at_stake(view: View, needs: Needs) -> list[str]:
+    """Return the streams that an answer rests on, apart from the cosignatures themselves."""
+    names = {LEDGER_STREAM, *needs(view)}
+    return sorted(name for name in names if not name.startswith(WITNESSED_PREFIX))
+
+
+def view_at(
+    view: View, witnessed: Witnessed, names: Iterable[str], more_nodes: Iterable[bytes] = ()
+) -> View | None:
+    """Return None if the nodes at hand do not reach a stream, and raise if they contradict it."""
+    seal = witnessed.seal
+    if seal.seq >= view.seal.seq:
+        raise ForkError(
+            f"witnesses cosigned event {seal.seq} of this ledger, which this history does not hold"
+        )
+    before = {name: [e for e in view.events(name) if e.seq < seal.seq] for name in names}
+    tips = {name: _tip_of(events) for name, events in before.items()}
+    leaves = (leaf_node(stream_key(name), tip.state) for name, tip in tips.items())
+    nodes = IndexNodes(chain(index_nodes_of(view), witnessed.index_nodes(), leaves, more_nodes))
+    root = bytes.fromhex(seal.payload["index"])
+    streams = {}
+    for name, tip in tips.items():
+        if proof := nodes.prove(root, stream_key(name)):
+            if proof.state_under(root, stream_key(name)) != tip.state:
+                raise ForkError(
+                    f"the stream {name} is not as witnesses saw it at event {seal.seq}: "
+                    "an event of it was dropped, added or changed"
+                )
+            streams[name] = Stream(before[name], tip, proof)
+    if len(streams) < len(tips):
+        return None
+    genesis, *key_records = before[LEDGER_STREAM]
+    authority = Authority.found(genesis)
+    for event in key_records:
+        authority.follow(event)
+    authority.check_seal(seal)
+    return View(seal, authority, streams, view.pinned)
+
+
+def index_nodes_of(view: View) -> Iterator[bytes]:
+    for name, stream in view.streams.items():
+        yield from nodes_on(stream.proof, stream_key(name))
+
+
+def _tip_of(events: Iterable[Event]) -> StreamTip:
+    return reduce(lambda tip, event: tip.after(bytes.fromhex(event.digest)), events, StreamTip())
