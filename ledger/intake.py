@@ -12,6 +12,7 @@ from .envelopes import check_form, check_signature
 from .errors import RefusedError
 from .events import repeat_key, signed_part
 from .parallel import Progress, batches, map_batches
+from .private_keys import holds_private_key
 from .records import ANY_PAYLOAD, RECORD_TYPES
 from .records.structure import GENESIS, SEAL
 from .times import CLOCK_SKEW, later
@@ -43,6 +44,12 @@ class Checked(NamedTuple):
 def check_record(envelope: Any, where: str = "record") -> Checked:
     try:
         record = canon(envelope)
+        # First, since another refusal might quote it. Readers never ask: what is stored stands.
+        if holds_private_key(record):
+            raise RefusedError(
+                "it holds a private key, and nothing can be removed from a ledger; "
+                "take the key out, and replace it if others have seen it"
+            )
         signer = check_form(envelope, ANY_PAYLOAD)
         payload: Json = envelope["payload"]
         kind = payload["schema"]

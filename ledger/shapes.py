@@ -195,6 +195,17 @@ class Object:
         return {name: shape for name, shape in known.items() if name in value}
 
 
+class AtLeast:
+    """An object with these members. Any others are left alone."""
+
+    def __init__(self, **members: Shape) -> None:
+        self._object = Object(members)
+
+    def check(self, value: Any) -> None:
+        require(isinstance(value, dict), kya.EXPECTED_OBJECT)
+        self._object.check({name: value[name] for name in self._object.members if name in value})
+
+
 ANYTHING = Anything()
 BOOLEAN = Boolean()
 TIME = Time()

@@ -1,10 +1,12 @@
-"""Bundled data: the core profile and the scenario suites. Each call returns a fresh copy."""
+"""Bundled data: the core profile, scenario suites and policy templates. Each call makes a copy."""
 
 import json
 from pathlib import Path
 from typing import Any
 
-__all__ = ["core_profile", "core_suite", "incident_suite"]
+__all__ = ["POLICY_TEMPLATES", "core_profile", "core_suite", "incident_suite", "policy_template"]
+
+POLICY_TEMPLATES = ("code-agent", "agentic-payments", "read-only-assistant")
 
 
 def core_profile() -> dict[str, Any]:
@@ -22,6 +24,11 @@ def incident_suite() -> dict[str, Any]:
     return _load("incidents.json")
 
 
+def policy_template(name: str) -> dict[str, Any]:
+    """Return one of POLICY_TEMPLATES, a `kya.policy-template/v1`. None of them is validated."""
+    return _load(f"policies/{name}.json")
+
+
 def _load(name: str) -> dict[str, Any]:
-    document: dict[str, Any] = json.loads(Path(__file__).with_name(name).read_bytes())
+    document: dict[str, Any] = json.loads((Path(__file__).parent / name).read_bytes())
     return document

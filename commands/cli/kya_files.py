@@ -1,6 +1,7 @@
 """KYA's file modes, which read no ledger and print JSON: assess, currency, verify, conformance."""
 
 import sys
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -9,21 +10,43 @@ import click
 from ...ledger.canonical import Json, parse_container
 from ...ledger.errors import RefusedError
 from ...ledger.files import read_json
-from ...ledger.records.kya import KYA_POLICY_SHAPE, MANIFEST_SHAPE, PROFILE_SHAPE
+from ...ledger.records.kya import MANIFEST_SHAPE, PROFILE_SHAPE
 from ...ledger.times import system_clock
 from ...projections.kya.assessment import ASSESSMENT, assess, check_report
 from ...projections.kya.currency import currency
 from ...projections.kya.screening import Terms
 from ...projections.kya.verification import Invalid
 from ...projections.kya.verification import verify as verify_record
-from ..arguments import as_document
+from ..arguments import as_document, as_policy
 from ..reports import write_assessment
 from ..verdicts import read_assessment
 from .invocation import Invocation, json_option
+from .modes import require_flags
 from .options import FILE
 from .output import answer_no_unless, print_json
 
 _MAX_REQUEST_BYTES = 16 << 20
+
+
+def require_file_mode(
+    invocation: Invocation,
+    flags: Mapping[str, Any],
+    needed: Sequence[str],
+    optional: Sequence[str] = (),
+) -> None:
+    """File mode reads no ledger, so a flag that promises one must not be silently ignored."""
+    given = {**flags, "ledger": invocation.ledger_flag}
+    require_flags(given, "KYA's file mode, which reads no ledger,", needed, optional)
+
+
+def kya_policy(path: Path) -> Json:
+    policy = as_policy(path)
+    if policy.document is not policy.kya:
+        raise RefusedError(
+            f"{path} makes demands of a ledger, which files cannot meet; "
+            "use --subject, or give a plain kya.policy/v1"
+        )
+    return policy.kya
 
 
 def assess_files(
@@ -38,7 +61,7 @@ def assess_files(
     terms = Terms(
         as_document(manifest, MANIFEST_SHAPE, "manifest"),
         as_document(profile, PROFILE_SHAPE, "profile"),
-        as_document(policy, KYA_POLICY_SHAPE, "policy"),
+        kya_policy(policy),
         evaluator,
         invocation.now or system_clock(),
     )
@@ -60,7 +83,7 @@ def currency_files(
     result = currency(
         read_assessment(assessment),
         as_document(manifest, MANIFEST_SHAPE, "manifest"),
-        as_document(policy, KYA_POLICY_SHAPE, "policy"),
+        kya_policy(policy),
         read_json(incidents) if incidents else [],
         invocation.now or system_clock(),
     )

@@ -5,33 +5,42 @@ from typing import Any
 
 import click
 
+from ...projections.gate.outcome import FAIL_ON
 from ...projections.text.verdicts import assessment_text, verdict_text
 from .. import verdicts
 from .invocation import Invocation, now_option, reads
-from .modes import require_flags
-from .options import DIGEST, FILE, at_head, together
+from .options import DIGEST, FILE, Decorator, at_head, together
 
 _assessment_option = click.option(
     "--assessment", type=FILE, help="The assessment in hand. Default: the latest at the head."
 )
 _manifest_option = click.option("--manifest", type=FILE, help="KYA's file mode: the manifest.")
-
-
-_question = together(
-    click.option("--subject", help="A digest, a manifest's file, or an agent's name."),
-    click.option("--policy", type=FILE, required=True, help="Whom you trust, and how far."),
-    click.option("--evaluator", type=DIGEST, help="Needed if the receipts have several."),
-    click.option("--profile", type=FILE, help="The policy's profile, if the ledger lacks it."),
-    at_head,
-    now_option,
+_evidence_option = click.option(
+    "--evidence", type=FILE, help="KYA's file mode: an array of receipts."
+)
+_incidents_option = click.option(
+    "--incidents", type=FILE, help="KYA's file mode: an array of incident records."
 )
 
 
+def _question(*, policy_required: bool = True) -> Decorator:
+    return together(
+        click.option("--subject", help="A digest, a manifest's file, or an agent's name."),
+        click.option(
+            "--policy", type=FILE, required=policy_required, help="Whom you trust, and how far."
+        ),
+        click.option("--evaluator", type=DIGEST, help="Needed if the receipts have several."),
+        click.option("--profile", type=FILE, help="The policy's profile, if the ledger lacks it."),
+        at_head,
+        now_option,
+    )
+
+
 @click.command()
-@_question
+@_question()
 @click.option("--out", type=FILE, help="Also write assessment.json and .html to this folder.")
 @_manifest_option
-@click.option("--evidence", type=FILE, help="KYA's file mode: an array of receipts.")
+@_evidence_option
 @reads
 def assess(invocation: Invocation, out: Path | None, **flags: Any) -> None:
     """Score a subject's newest run under a policy.
@@ -45,7 +54,7 @@ def assess(invocation: Invocation, out: Path | None, **flags: Any) -> None:
     if flags["manifest"] or flags["evidence"]:
         from .kya_files import assess_files
 
-        needed = _only(flags, "manifest", "profile", "policy", "evidence", "evaluator")
+        needed = _only(invocation, flags, "manifest", "profile", "policy", "evidence", "evaluator")
         assess_files(invocation, out, *needed)
         return
     question = _of_ledger(flags, "manifest", "evidence")
@@ -58,10 +67,10 @@ def assess(invocation: Invocation, out: Path | None, **flags: Any) -> None:
 
 
 @click.command()
-@_question
+@_question()
 @_assessment_option
 @_manifest_option
-@click.option("--incidents", type=FILE, help="KYA's file mode: an array of incident records.")
+@_incidents_option
 @reads
 def currency(invocation: Invocation, **flags: Any) -> None:
     """Ask whether an assessment still holds.
@@ -76,7 +85,8 @@ def currency(invocation: Invocation, **flags: Any) -> None:
         from .kya_files import currency_files
 
         incidents = flags.pop("incidents")
-        currency_files(invocation, incidents, *_only(flags, "assessment", "manifest", "policy"))
+        needed = _only(invocation, flags, "assessment", "manifest", "policy")
+        currency_files(invocation, incidents, *needed)
         return
     question = _of_ledger(flags, "manifest", "incidents")
     result = verdicts.currency(invocation.ledger(), **question, now=invocation.now)
@@ -84,17 +94,47 @@ def currency(invocation: Invocation, **flags: Any) -> None:
 
 
 @click.command()
-@_question
+@_question(policy_required=False)
 @_assessment_option
+@_manifest_option
+@_evidence_option
+@_incidents_option
+@click.option("--assessment-inputs", type=FILE, help="KYA's file mode: all inputs in one file.")
+@click.option("--expect-policy-digest", type=DIGEST, help="Refuse any other policy.")
+@click.option("--expect-evaluator-digest", type=DIGEST, help="Refuse any other evaluator.")
+@click.option("--expect-assessment-digest", type=DIGEST, help="Refuse any other --assessment.")
+@click.option("--require-pins", is_flag=True, help="Refuse unless each digest is expected.")
+@click.option(
+    "--fail-on",
+    type=click.Choice(FAIL_ON),
+    help="KYA's file mode: when to exit 2. Default: unreliable.",
+)
+@click.option("--allow-fixture", is_flag=True, help="KYA's file mode: take synthetic evidence.")
+@click.option(
+    "--allow-unpinned-assessment",
+    is_flag=True,
+    help="KYA's file mode: take --assessment on faith.",
+)
+@click.option(
+    "--allow-inputs-clock",
+    is_flag=True,
+    help="KYA's file mode: use the inputs' own time despite --require-pins.",
+)
 @reads
 def check(invocation: Invocation, **flags: Any) -> None:
     """The strict gate for CI: currency, pinned, on an exact subject.
 
+    In GitHub Actions it also writes annotations, a step summary and outputs.
+
     \b
     kya check --subject manifest.json --policy policy.json --pin my.pin
+    kya check --manifest F --profile F --policy F --evidence F --evaluator DIGEST
+    kya check --assessment-inputs F
+    kya check --assessment F --manifest F --policy F --expect-assessment-digest DIGEST
     """
-    result = verdicts.check(invocation.ledger(), **_of_ledger(flags), now=invocation.now)
-    invocation.show(result.json, verdict_text(result.json), yes=result.reliable)
+    from .gate import run_gate
+
+    run_gate(invocation, flags)
 
 
 def _of_ledger(flags: dict[str, Any], *file_mode: str) -> dict[str, Any]:
@@ -103,7 +143,8 @@ def _of_ledger(flags: dict[str, Any], *file_mode: str) -> dict[str, Any]:
     return {name: value for name, value in flags.items() if name not in file_mode}
 
 
-def _only(flags: dict[str, Any], *needed: str) -> list[Any]:
-    """File mode reads no ledger, so a flag that promises one must not be silently ignored."""
-    require_flags(flags, "KYA's file mode, which reads no ledger,", needed)
+def _only(invocation: Invocation, flags: dict[str, Any], *needed: str) -> list[Any]:
+    from .kya_files import require_file_mode
+
+    require_file_mode(invocation, flags, needed)
     return [flags[name] for name in needed]

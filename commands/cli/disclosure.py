@@ -1,0 +1,149 @@
+"""`kya disclosure`."""
+
+import re
+from pathlib import Path
+from typing import Any
+
+import click
+
+from ...ledger.files import read_json
+from ...ledger.records.disclosure import NONE, PRIOR_ENGAGEMENT, TIES
+from ...ledger.times import system_clock, to_time
+from ...projections.disclosures.standing import standing_of_files
+from ...projections.disclosures.text import standing_text
+from ...projections.results import Result
+from ...projections.text.layout import table
+from .. import disclosures
+from .invocation import Invocation, ledger_option, now_option, reads, writes
+from .options import DURATION, FILE, Decorator, at_head, details_from, details_options, together
+from .output import answer_no_unless, print_json
+
+_OPERATOR_HELP = "Whose agents are measured: a name, spelled the same each time, or a digest."
+
+
+def _day_or_time(text: str) -> str:
+    """A day stands for its end, so that a cooling-off period is never cut short."""
+    return to_time(f"{text}T23:59:59.999Z" if re.fullmatch(r"\d{4}-\d\d-\d\d", text) else text)
+
+
+def _statement(*relationships: str) -> Decorator:
+    return together(
+        click.option("--operator", required=True, help=_OPERATOR_HELP),
+        click.option(
+            "--relationship",
+            "relationships",
+            type=click.Choice(relationships, case_sensitive=False),
+            multiple=True,
+            required=True,
+            help="Repeatable.",
+        ),
+        click.option(
+            "--engagement-ended",
+            type=_day_or_time,
+            metavar="DATE",
+            help=f"When the {PRIOR_ENGAGEMENT} ended.",
+        ),
+        click.option("--valid-for", type=DURATION, default="365d", help="Default: 365d."),
+        details_options,
+        writes,
+    )
+
+
+@click.group()
+@ledger_option
+def disclosure() -> None:
+    """Record an assessor's ties, and ask for its standing."""
+
+
+@disclosure.command("file")
+@_statement(NONE, *TIES)
+def file_(invocation: Invocation, **flags: Any) -> None:
+    """Disclose your key's ties to an operator.
+
+    It takes the place of your earlier disclosure, which stays on record.
+
+    \b
+    kya disclosure file --key lab --operator acme --relationship none --details "No ties"
+    """
+    _show(invocation, _state(invocation, flags), "Disclosed.")
+
+
+@disclosure.command()
+@click.argument("assessor")
+@_statement(*TIES)
+def declare(invocation: Invocation, assessor: str, **flags: Any) -> None:
+    """Declare the ties of another's key, by its id, name or file.
+
+    \b
+    kya disclosure declare lab.pub --operator acme --relationship financial --details "Holds shares"
+    """
+    filed = _state(invocation, {**flags, "about": invocation.key_id(assessor)})
+    _show(invocation, filed, "Declared, for all who trust this key to say so.")
+
+
+@disclosure.command()
+@click.argument("event")
+@details_options
+@writes
+def withdraw(
+    invocation: Invocation, event: str, details: str | None, details_file: Path | None
+) -> None:
+    """Take back your disclosure or declaration, by its event.
+
+    \b
+    kya disclosure withdraw 14 --details "That was another firm"
+    """
+    text = details_from(details, details_file)
+    filed = disclosures.withdraw_disclosure(invocation.ledger(), event, text, key=invocation.key())
+    own = filed.json["key"] == filed.json["payload"]["assessorKeyId"]
+    _show(invocation, filed, "Withdrawn." + own * " This key has no standing until it files again.")
+
+
+@disclosure.command()
+@click.option("--policy", type=FILE, required=True, help="Your policy, or a standing policy.")
+@click.option("--operator", help=_OPERATOR_HELP)
+@click.option("--records", type=FILE, help="KYA's file mode: an array of signed disclosures.")
+@at_head
+@now_option
+@reads
+def standing(
+    invocation: Invocation, policy: Path, operator: str | None, records: Path | None, **place: Any
+) -> None:
+    """Ask whether assessors are free of known conflicts.
+
+    Exits 0 if all are in good standing. This is advice, and changes no verdict.
+
+    \b
+    kya disclosure standing --policy policy.json --operator acme --pin my.pin
+    """
+    if records:
+        from .kya_files import require_file_mode
+
+        require_file_mode(invocation, place, [])
+        asked = disclosures.as_standing_policy(policy, operator)
+        found = standing_of_files(read_json(records), asked, invocation.now or system_clock())
+        print_json(found)
+        answer_no_unless(all(each["standing"] == "good" for each in found["standings"]))
+        return
+    result = disclosures.standing(
+        invocation.ledger(), policy, operator=operator, **place, now=invocation.now
+    )
+    invocation.show(result.json, standing_text(result.json), yes=result.good)
+
+
+def _state(invocation: Invocation, flags: dict[str, Any]) -> Result:
+    if (PRIOR_ENGAGEMENT in flags["relationships"]) != bool(flags["engagement_ended"]):
+        raise click.UsageError(f"{PRIOR_ENGAGEMENT} and --engagement-ended go together.")
+    details = details_from(flags.pop("details"), flags.pop("details_file"))
+    return disclosures.disclose(invocation.ledger(), **flags, details=details, key=invocation.key())
+
+
+def _show(invocation: Invocation, filed: Result, said: str) -> None:
+    payload = filed.json["payload"]
+    rows = [
+        ("assessor", payload["assessorKeyId"]),
+        ("operator", payload["operatorDigest"]),
+        ("event", filed.json["seq"]),
+        ("head", filed.head),
+    ]
+    invocation.show(filed.json, [said, *table(rows)])

@@ -1,0 +1,180 @@
+"""The modes of `kya check`, and what it tells GitHub Actions."""
+
+import json
+import os
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Any
+
+import click
+
+from ...ledger.canonical import Json, digest
+from ...ledger.errors import KyaError, RefusedError, VerificationError
+from ...ledger.files import os_errors, read_json
+from ...ledger.records.kya import MANIFEST_SHAPE, PROFILE_SHAPE
+from ...ledger.shapes import checked
+from ...ledger.times import system_clock
+from ...profiles import core_profile
+from ...projections.gate import github
+from ...projections.gate.files import INPUTS_SHAPE, FileGate
+from ...projections.gate.outcome import SYSTEM_CLOCK, Outcome, Pins, showable
+from ...projections.gate.verdicts import outcome_of
+from ...projections.text.verdicts import verdict_text
+from .. import verdicts
+from ..arguments import as_document, as_policy
+from ..scores import read_indented
+from .invocation import Invocation
+from .kya_files import kya_policy, require_file_mode
+from .modes import require_flags
+from .output import NOT_VERIFIED, REFUSED, answer_no_unless, say, warn
+
+_PINNING = ("expect_policy_digest", "expect_evaluator_digest", "require_pins")
+_EITHER_FILE_MODE = (*_PINNING, "incidents", "fail_on", "allow_fixture")
+_OF_A_QUESTION = ("evaluator", "profile", "head", "pin")
+_OF_FILES = ("manifest", "evidence", "incidents", "assessment_inputs")
+
+Flags = dict[str, Any]
+
+
+def run_gate(invocation: Invocation, flags: Flags) -> None:
+    try:
+        if flags["subject"] or not any(flags[name] for name in _OF_FILES):
+            outcome, lines = _over_a_ledger(invocation, flags)
+        else:
+            outcome = _over_files(invocation, flags)
+            lines = _json_lines(outcome.summary)
+    except (KyaError, click.UsageError) as error:
+        code = NOT_VERIFIED if isinstance(error, VerificationError) else REFUSED
+        _tell_github(invocation, github.report_failure(str(error), code))
+        if _in_github() and "##[" in str(error):
+            defused = VerificationError if code == NOT_VERIFIED else RefusedError
+            raise defused(github.inert(str(error))) from None
+        raise
+    _tell_github(invocation, github.report_outcome(outcome))
+    say(map(github.inert, lines) if _in_github() else lines)
+    answer_no_unless(outcome.passes)
+
+
+def _over_a_ledger(invocation: Invocation, flags: Flags) -> tuple[Outcome, list[str]]:
+    optional = [*_PINNING, *_OF_A_QUESTION, "assessment"]
+    require_flags(flags, "A gate over a ledger", ["subject", "policy"], optional)
+    policy = as_policy(flags["policy"])
+    # A policy that names its evaluator pins it as well as a flag could.
+    evaluator = flags["expect_evaluator_digest"] or policy.evaluator
+    pins = _pins({**flags, "expect_evaluator_digest": evaluator}, "policy", "evaluator")
+    pins.check(policy=policy.digest)
+    question = {name: flags[name] for name in _OF_A_QUESTION}
+    if flags["expect_evaluator_digest"]:
+        pins.check(evaluator=flags["evaluator"] or evaluator)
+        question["evaluator"] = evaluator
+    if flags["assessment"]:
+        question["assessment"] = showable(verdicts.read_assessment(flags["assessment"]))
+    verdict = verdicts.check(
+        invocation.ledger(), flags["subject"], policy.document, **question, now=invocation.now
+    ).json
+    outcome = outcome_of(verdict, pins, "flag" if invocation.now else SYSTEM_CLOCK)
+    return outcome, _json_lines(verdict) if invocation.as_json else verdict_text(verdict)
+
+
+def _over_files(invocation: Invocation, flags: Flags) -> Outcome:
+    if flags["assessment"]:
+        own = ["expect_assessment_digest", "allow_unpinned_assessment"]
+        _take(invocation, flags, ["assessment", "manifest", "policy"], own)
+        pins = _pins(flags, "policy", "evaluator", "assessment")
+        return _gate(invocation, flags, pins, None).currency_only(
+            verdicts.read_assessment(flags["assessment"]),
+            as_document(flags["manifest"], MANIFEST_SHAPE, "manifest"),
+            kya_policy(flags["policy"]),
+            _incidents(flags),
+        )
+    inputs = _inputs(invocation, flags)
+    gate = _gate(invocation, flags, _pins(flags, "policy", "evaluator"), inputs.get("now"))
+    return gate.assess_and_currency(inputs, _incidents(flags))
+
+
+def _inputs(invocation: Invocation, flags: Flags) -> Json:
+    if path := flags["assessment_inputs"]:
+        _take(invocation, flags, ["assessment_inputs"], ["allow_inputs_clock"])
+        inputs: Json = checked(INPUTS_SHAPE, read_indented(path), str(path))
+        return inputs
+    _take(invocation, flags, ["manifest", "profile", "policy", "evidence", "evaluator"], [])
+    return {
+        "manifest": as_document(flags["manifest"], MANIFEST_SHAPE, "manifest"),
+        "profile": as_document(flags["profile"], PROFILE_SHAPE, "profile"),
+        "policy": kya_policy(flags["policy"]),
+        "evidence": read_json(flags["evidence"]),
+        "evaluatorDigest": flags["evaluator"],
+    }
+
+
+def _incidents(flags: Flags) -> Any:
+    return read_json(flags["incidents"]) if flags["incidents"] else []
+
+
+def _take(invocation: Invocation, flags: Flags, needed: Sequence[str], own: Sequence[str]) -> None:
+    require_file_mode(invocation, flags, needed, [*_EITHER_FILE_MODE, *own])
+    for value in flags.values():
+        if isinstance(value, Path):
+            _refuse_links(value)
+
+
+def _refuse_links(path: Path) -> None:
+    """The change under test makes these files, and could point them anywhere on the runner."""
+    if path.is_symlink() or (path.exists() and not path.is_file()):
+        raise RefusedError(f"{path} is a link or no regular file; a gate reads only plain files")
+    here = Path.cwd()
+    spelled, real = Path(os.path.normpath(here / path)), Path(os.path.realpath(path))
+    if spelled.is_relative_to(here) and not real.is_relative_to(here):
+        raise RefusedError(f"{path} leads out of the working directory through a link")
+
+
+def _pins(flags: Flags, *kinds: str) -> Pins:
+    pins = Pins({kind: flags[f"expect_{kind}_digest"] for kind in kinds})
+    if flags["require_pins"]:
+        pins.require_all()
+    return pins
+
+
+def _gate(invocation: Invocation, flags: Flags, pins: Pins, inputs_now: str | None) -> FileGate:
+    if invocation.now:
+        now, source = invocation.now, "flag"
+    elif inputs_now and (flags["allow_inputs_clock"] or not flags["require_pins"]):
+        now, source = inputs_now, "inputs-file"
+    else:
+        now, source = system_clock(), SYSTEM_CLOCK
+    return FileGate(
+        pins=pins,
+        fail_on=flags["fail_on"] or "unreliable",
+        allow_fixture=flags["allow_fixture"],
+        allow_unpinned_assessment=flags["allow_unpinned_assessment"],
+        now=now,
+        clock_source=source,
+        core_profile=digest(core_profile()),
+    )
+
+
+def _json_lines(value: Json) -> list[str]:
+    return json.dumps(value, indent=2, sort_keys=True).split("\n")
+
+
+def _in_github() -> bool:
+    return os.environ.get("GITHUB_ACTIONS") == "true"
+
+
+def _tell_github(invocation: Invocation, report: github.StepReport) -> None:
+    # The outputs go last: they must not say "reliable" for a step that then fails.
+    _append_to("GITHUB_STEP_SUMMARY", [report.markdown])
+    _append_to("GITHUB_OUTPUT", (f"{name}={value}\n" for name, value in report.outputs.items()))
+    if not _in_github():
+        return
+    if invocation.as_json:  # stdout stays one JSON value; the runner reads stderr too
+        for line in report.annotations:
+            warn(line)
+    else:
+        say(report.annotations)
+
+
+def _append_to(variable: str, texts: Iterable[str]) -> None:
+    if path := os.environ.get(variable):
+        with os_errors(f"write {variable}, {path}"), Path(path).open("a", encoding="utf-8") as file:
+            file.writelines(texts)

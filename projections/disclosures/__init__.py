@@ -1,0 +1,1 @@
+"""Assessors' disclosures, and the advisory standing that follows from them."""

@@ -1,0 +1,1 @@
+"""`kya check`: what a gate decides, and how GitHub Actions shows it."""
