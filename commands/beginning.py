@@ -1,8 +1,9 @@
-"""A new ledger folder, with KYA's starter files beside its database."""
+"""A new ledger, with KYA's starter files beside its keys."""
 
 from collections.abc import Callable
 from pathlib import Path
 
+from ..ledger.addresses import Address
 from ..ledger.canonical import Json, digest
 from ..ledger.errors import RefusedError
 from ..ledger.keys import PublicKey
@@ -59,15 +60,25 @@ def require_unused(folder: Path, documents: list[str]) -> None:
 
 
 def begin(
-    folder: Path, origin: str | None, recovery_key: PublicKey | None, clock: Callable[[], str]
+    address: Address,
+    folder: Path,
+    origin: str | None,
+    recovery_key: PublicKey | None,
+    clock: Callable[[], str],
 ) -> Ledger:
+    """`folder` gets the keys and the files. Unless the address is a database, it is that too."""
     documents = {
         "manifest": sample_manifest("agent:unmeasured", "unverified", clock()),
         "profile": core_profile(),
         "policy": sample_policy("runtime-independent-policy", minIndependentCoverage=1),
         "evidence": [],
     }
-    require_unused(folder, [f"{name}.json" for name in documents])
-    ledger = Ledger.create(folder, origin=origin, recovery_key=recovery_key, clock=clock)
+    if address.kind == "path":
+        require_unused(folder, [f"{name}.json" for name in documents])
+    else:  # one folder can go with several databases, and keeps the files that it has
+        documents = {n: d for n, d in documents.items() if not (folder / f"{n}.json").exists()}
+    ledger = Ledger.create(
+        address.full, home=folder, origin=origin, recovery_key=recovery_key, clock=clock
+    )
     write_documents(folder, documents)
     return ledger

@@ -15,7 +15,7 @@ from .errors import (
 from .events import Event
 from .keyfiles import load_public_key, load_signing_key
 from .keys import PublicKey, SigningKey
-from .ledger import Audited, Exported, Ledger
+from .ledger import Audited, Exported, Ledger, Mirrored
 from .views import View
 from .writer import Appended
 
@@ -28,6 +28,7 @@ __all__ = [
     "Json",
     "KyaError",
     "Ledger",
+    "Mirrored",
     "PublicKey",
     "RefusedError",
     "RollbackError",

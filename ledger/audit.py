@@ -7,16 +7,17 @@ from itertools import zip_longest
 from typing import NamedTuple
 
 from .authority import Authority
-from .chain import Chain
-from .errors import VerificationError
+from .chain import Chain, frontier_after
+from .errors import ForkError, VerificationError
 from .events import Event, Header, StoredEvent, open_event, repeat_key
 from .parallel import Progress, batches, map_batches, no_progress
 from .records import RECORD_TYPES
 from .records.structure import HANDOVER, SEAL
-from .sources import WholeSource
+from .sources import FullSource, WholeSource
 from .stores import DERIVED_TABLES, Tables
 from .stores.sqlite import ScratchStore
 from .streams import LEDGER_STREAM
+from .views import View
 
 _MAX_LISTED = 100
 
@@ -78,6 +79,16 @@ class Auditor:
         self._authority: Authority | None = None
         self._previous: Header | None = None
 
+    @classmethod
+    def extending(cls, tables: Tables, view: View | None) -> "Auditor":
+        """Go on from a store's newest head, if it has one, and add to it what passes."""
+        auditor = cls(tables, keep_events=True)
+        if view:
+            index_root = bytes.fromhex(view.seal.payload["index"])
+            auditor._chain = Chain(tables, frontier_after(tables, view.seal), view.head, index_root)
+            auditor._authority, auditor._previous = view.authority, view.seal.header
+        return auditor
+
     @property
     def size(self) -> int:
         return self._chain.size
@@ -94,6 +105,11 @@ class Auditor:
                 start += len(batch)
 
         for results in map_batches(_check_batch, work()):
+            signed = [result for result in results if isinstance(result, _Signed)]
+            self._chain.prefetch(
+                [event.repeat_key for event in signed],
+                (name for event in signed for name in event.header.streams),
+            )
             for stored, result in zip(pending.pop(0), results, strict=False):
                 if isinstance(result, _Failed):
                     raise VerificationError(*result)
@@ -110,6 +126,10 @@ class Auditor:
             raise VerificationError("the ledger was cut after it: no seal follows", self.size - 1)
         self._chain.flush()
         return self._chain.last
+
+    def finish_at(self, seal: Event) -> None:
+        if self.finish() != seal.digest:
+            raise ForkError(f"the events given do not lead to the head given, {seal.digest}")
 
     def compare(self, tables: Tables) -> None:
         """Raise unless a store's derived tables are exactly those rebuilt here."""
@@ -182,6 +202,15 @@ def audit_store(source: WholeSource, progress: Progress) -> tuple[Findings, str]
                 raise VerificationError("it stands before the genesis", seq)
             auditor.compare(tables)
     return auditor.findings, head
+
+
+def audit_events(source: FullSource, seal: Event, progress: Progress) -> Findings:
+    """Audit the events up to a seal, where the tables that hold them are out of reach."""
+    with closing(ScratchStore()) as scratch, scratch.writing() as rebuilt:
+        auditor = Auditor(rebuilt)
+        auditor.walk(source.events(0, seal.seq + 1), progress)
+        auditor.finish_at(seal)
+    return auditor.findings
 
 
 def _until_error(

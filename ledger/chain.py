@@ -1,16 +1,29 @@
 """Extend chain, tree, streams and index by one event at a time. Append and audit share this."""
 
+from collections.abc import Collection, Iterable
+from functools import partial
+
 from .canonical import Json
 from .errors import VerificationError
-from .events import Header, StoredEvent
+from .events import Event, Header, StoredEvent
 from .index import Index
 from .merkle import Frontier, leaf_hash
 from .records.structure import SEAL
+from .sources import subtree
 from .stores import LOWEST_STORED_LEVEL, Rows, Tables
 from .streams import EMPTY, StreamTip, stream_key
 
 _FLUSH_EVENTS = 4096
 _FLUSH_BYTES = 4 << 20
+
+
+def frontier_after(tables: Tables, seal: Event) -> Frontier:
+    """Return the tree's right edge up to and with a verified seal."""
+    frontier = Frontier.load(partial(subtree, tables), seal.seq)
+    if frontier.root().hex() != seal.payload["root"]:
+        raise VerificationError("the stored event tree does not match the newest seal")
+    frontier.add(bytes.fromhex(seal.digest))
+    return frontier
 
 
 class Chain:
@@ -35,6 +48,10 @@ class Chain:
     @property
     def size(self) -> int:
         return self.frontier.size
+
+    def prefetch(self, repeat_keys: Collection[bytes], streams: Iterable[str]) -> None:
+        """Let the store fetch in one go what adding these will ask of it."""
+        self._tables.prefetch(repeat_keys, [stream_key(name) for name in set(streams)])
 
     def position_of(self, repeat_key: bytes) -> int | None:
         seq = self._rows.lookup.get(repeat_key)

@@ -24,6 +24,10 @@ class NotInSliceError(RefusedError):
     """A sliced bundle was asked about something that it was not cut for."""
 
 
+class NotSetUpError(RefusedError):
+    """Whoever runs the ledger has to supply something: a key, a right or a database."""
+
+
 class StorageError(KyaError):
     """The disk or the database failed. Nothing was acknowledged, so a retry is safe."""
 

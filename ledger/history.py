@@ -2,16 +2,17 @@
 
 from collections.abc import Iterator
 
+from .canonical import sha256
 from .errors import VerificationError
-from .events import Event, open_event
-from .merkle import is_included
-from .sources import WholeSource
+from .events import Event, Header, StoredEvent, open_event
+from .merkle import is_included, leaf_hash
+from .sources import FullSource
 from .views import View
 
 _PAGE = 200
 
 
-def newest_first(source: WholeSource, view: View, start: int) -> Iterator[Event]:
+def newest_first(source: FullSource, view: View, start: int) -> Iterator[Event]:
     """Yield event `start` and every one before it. The chain shows that none is left out."""
     event = proven_event(source, view, start)
     yield event
@@ -24,7 +25,22 @@ def newest_first(source: WholeSource, view: View, start: int) -> Iterator[Event]
             yield event
 
 
-def candidates(source: WholeSource, view: View, digest: str) -> Iterator[Event]:
+def leading_to(source: FullSource, start: int, last: Event) -> Iterator[StoredEvent]:
+    """Yield the events from `start` to a proven one. They hold only once all have been taken."""
+    digest = None
+    for seq, stored in enumerate(source.events(start, last.seq + 1), start):
+        header = Header.decode(stored.header, seq)
+        if header.record != sha256(stored.record).hex():
+            raise VerificationError(f"its {header.type} record was altered", seq)
+        if digest and header.prev != digest:
+            raise VerificationError(f"it is not the event that {seq} follows", seq - 1)
+        digest = leaf_hash(stored.header).hex()
+        yield stored
+    if digest != last.digest:
+        raise VerificationError("it is not the event that the head commits to", last.seq)
+
+
+def candidates(source: FullSource, view: View, digest: str) -> Iterator[Event]:
     """Yield, oldest first, every event that could have or name this digest."""
     seqs = set(source.search(digest, view.seal.seq + 1))
     # An event's own digest stands only in the header after it.
@@ -32,7 +48,7 @@ def candidates(source: WholeSource, view: View, digest: str) -> Iterator[Event]:
     return (proven_event(source, view, seq) for seq in sorted(seqs))
 
 
-def proven_event(source: WholeSource, view: View, seq: int) -> Event:
+def proven_event(source: FullSource, view: View, seq: int) -> Event:
     seal = view.seal
     if seq == seal.seq:
         return seal

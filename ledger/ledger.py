@@ -1,37 +1,42 @@
-"""A ledger as its users hold it: a folder to write and read, or a bundle to read."""
+"""A ledger as its users hold it: a folder, a database or a server, or a bundle to read."""
 
-import os
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 from . import history
-from .audit import Findings, audit_store
+from .addresses import DEFAULT_FOLDER, Address, Location
+from .audit import Findings, audit_events, audit_store
 from .bundles.read import Bundle, open_bundle
 from .bundles.write import is_bundle, original_lines, write_slice, write_whole
 from .canonical import Json
-from .errors import RefusedError, RollbackError, VerificationError
-from .events import Event
-from .files import locked, os_errors, writing
+from .errors import NotSetUpError, RefusedError, RollbackError, VerificationError
+from .events import Event, StoredEvent
+from .files import os_errors, writing
+from .founding import found
 from .intake import Offered
-from .keyfiles import DEFAULT_KEY, KeyFolder, Passphrase
+from .keyfiles import KeyFolder, Passphrase
 from .keys import PublicKey, SigningKey
 from .marks import HeadMarks
+from .mirror import mirror
 from .originals import Originals
 from .parallel import Progress, no_progress
 from .pins import Pin
 from .records import RECORD_TYPES, originals_named_by
-from .records.structure import GENESIS_SHAPE
 from .shapes import HASH, checked
-from .sources import Source, WholeSource
-from .stores.sqlite import DATABASE, SqliteStore
+from .sources import FullSource, Source, WholeSource
+from .stores import Store
+from .stores.opening import open_store
+from .stores.sqlite import DATABASE
+from .submissions import Submission
 from .times import system_clock
-from .views import Needs, View, read_view
-from .writer import Appended, Writer, write_genesis
+from .views import Needs, View, check_extension, read_view
+from .writer import Appended, Writer
 
-Location = str | os.PathLike[str]
+if TYPE_CHECKING:
+    from .remote.source import RemoteSource
 
 # Up to this size, a failed read is followed by an audit, to name the first bad event.
 _DIAGNOSE_UP_TO = 20_000
@@ -57,8 +62,20 @@ class Exported:
     originals: int
 
 
+@dataclass(frozen=True)
+class Mirrored:
+    """The copy is on disk, and ends at the head of `view`. `events` counts the new ones."""
+
+    view: View
+    events: int
+
+
 class Ledger:
-    """Open with `Ledger(path)`, best in a `with` block. Reading creates and changes nothing.
+    """Open with `Ledger(location)`, best in a `with` block. Reading creates and changes nothing.
+
+    The location is a folder, a bundle, a server's URL or a `postgresql://` URL. With a URL,
+    `home` is the folder for keys, originals and other local files, and a server may want `token`.
+    `path` is that folder, or else the location; `name` is the location, without any password.
 
     `sealing_key` supplies the ledger key if the folder does not hold it, and `passphrase` opens
     an encrypted key that it does hold. `marks` moves the note of the furthest head to a folder
@@ -69,31 +86,42 @@ class Ledger:
         self,
         location: Location,
         *,
+        home: Location = DEFAULT_FOLDER,
+        token: str | None = None,
         sealing_key: Callable[[], SigningKey] | None = None,
         passphrase: Passphrase = lambda: None,
         clock: Callable[[], str] = system_clock,
         marks: Location | None = None,
         progress: Progress = no_progress,
     ) -> None:
-        self.path = path = Path(location)
+        address = Address.of(location)
+        self.path = path = Path(address.full if address.kind == "path" else home)
+        self.name = address.shown
         self.clock = clock
         self.keys = KeyFolder(path / "keys", passphrase)
+        self.originals = Originals(path / "originals")
         self._progress = progress
         self._given_key = sealing_key
         self._sealing_keys: dict[str, SigningKey] = {}
-        self._marks_root = marks
+        self._marks_root = marks or (None if address.kind == "path" else path / "marks")
         self._resources = ExitStack()
+        self._store: Store | None = None
+        self._server: RemoteSource | None = None
         self._bundle: Bundle | None = None
         self._writer: Writer | None = None
         self._source: Source
         with os_errors(f"read {path}"):
-            self._open(path)
+            self._open(address, token)
 
-    def _open(self, path: Path) -> None:
-        if (path / DATABASE).is_file():
-            self._store = SqliteStore(path)
+    def _open(self, address: Address, token: str | None) -> None:
+        path = self.path
+        if address.kind == "server":
+            from .remote.source import RemoteSource
+
+            self._source = self._server = RemoteSource(address.full, token)
+        elif address.kind == "database" or (path / DATABASE).is_file():
+            self._store = open_store(address)
             self._source = WholeSource(self._store.reading)
-            self.originals = Originals(path / "originals")
         elif path.is_dir() or not path.exists():
             raise RefusedError(f"there is no ledger at {path}; check --ledger, or run `kya init`")
         elif path.name == DATABASE:
@@ -107,34 +135,16 @@ class Ledger:
     @classmethod
     def create(
         cls,
-        folder: Location,
+        location: Location,
         *,
+        home: Location = DEFAULT_FOLDER,
         origin: str | None = None,
         recovery_key: PublicKey | None = None,
         clock: Callable[[], str] = system_clock,
     ) -> Self:
         """Start a ledger, with a `ledger` key that seals and an `assessor` key that signs."""
-        path = Path(folder)
-        if origin is not None:
-            checked(GENESIS_SHAPE.members["origin"], origin, "origin")
-        keys = KeyFolder(path / "keys")
-        keys.prepare()
-        with os_errors(f"create a ledger in {path}"), locked(keys.folder):
-            if (path / DATABASE).exists():
-                raise RefusedError(f"{path} already holds a ledger")
-            if HeadMarks(path / "marks").furthest():
-                raise RefusedError(
-                    f"{path} once held a ledger; restore its {DATABASE}, or use another folder"
-                )
-            # Keys left by an interrupted start are used, never replaced.
-            ledger_key, _ = (
-                keys.load(name) if name in keys else keys.create(name)
-                for name in ("ledger", DEFAULT_KEY)
-            )
-            with SqliteStore.creating(path) as store:
-                recovery_id = recovery_key.id if recovery_key else None
-                write_genesis(store, ledger_key, origin, recovery_id, clock())
-        return cls(path, clock=clock)
+        found(Address.of(location), Path(home), origin, recovery_key, clock)
+        return cls(location, home=home, clock=clock)
 
     def __enter__(self) -> Self:
         return self
@@ -144,8 +154,8 @@ class Ledger:
 
     def close(self) -> None:
         self._resources.close()
-        if not self._bundle:  # every time: a folder can be used again after it is closed
-            self._store.close()
+        if held := self._store or self._server:  # every time: it can be used again afterwards
+            held.close()
 
     @property
     def source(self) -> Source:
@@ -154,7 +164,12 @@ class Ledger:
 
     @property
     def is_whole(self) -> bool:
-        return isinstance(self._source, WholeSource)
+        return bool(self._server) or isinstance(self._source, WholeSource)
+
+    @property
+    def is_stored(self) -> bool:
+        """Whether this process reaches the store itself: a folder or a database."""
+        return self._store is not None
 
     def require_writable(self) -> None:
         if self._bundle:
@@ -173,17 +188,23 @@ class Ledger:
         stream lengths that the caller decided on, and `pin` a head that the ledger must extend.
         """
         self.require_writable()
-        if not self._writer:
-            self._writer = Writer(self._store, self._marks(), self.sealing_key, self.clock)
         pinned = Pin.load(Path(pin)) if pin is not None else None
-        return self._writer.append(records, expect or {}, pinned, self._progress)
+        if self._server:
+            from .remote.sending import send
+
+            return send(self._server, self._marks_of, records, expect or {}, pinned, self._progress)
+        return self._own_writer().append(records, expect or {}, pinned, self._progress)
+
+    def append_together(self, submissions: Sequence[Submission]) -> list[Appended | RefusedError]:
+        """Commit many callers' appends under one seal, as a server does. Each has its outcome."""
+        return self._own_writer().append_together(submissions)
 
     def sealing_key(self, key_id: str) -> SigningKey:
         """Return the private half of a ledger key, from the folder or from the caller."""
         if key_id not in self._sealing_keys:
             key = self.keys.find(key_id) or (self._given_key and self._given_key())
             if not key or key.id != key_id:
-                raise RefusedError(
+                raise NotSetUpError(
                     f"sealing needs the ledger key {key_id}, which is not in {self.keys.folder}; "
                     "give it in KYA_LEDGER_KEY"
                 )
@@ -195,7 +216,7 @@ class Ledger:
         self.require_writable()
         view = self.view(head=self._audit_events()[1]).unpinned()
         with os_errors(f"write to {self.path}"):
-            self._marks().reset(view.seal.seq, view.head)
+            self._marks_of(view.authority.ledger_id).reset(view.seal.seq, view.head)
         return view
 
     def view(
@@ -226,7 +247,7 @@ class Ledger:
         head = _head_digest(head)
         findings, audited_head = self._audit_events()
         findings.originals = self.originals.check()
-        view = self._read(_nothing_more, head or audited_head, pinned)
+        view = self._read_audited(head, audited_head, pinned)
         if pin is not None and pinned:
             if not pinned.merged(view.as_pin()).save(Path(pin), over=pinned):
                 self.view(pin=pin)
@@ -249,19 +270,29 @@ class Ledger:
         if needs is None:
             self._whole()
             _, audited_head = self._audit_events()  # never hand on a damaged ledger
-            head = head or audited_head
-        view = self._read(needs or _nothing_more, head, pinned)
+            view = self._read_audited(head, audited_head, pinned)
+        else:
+            view = self._read(needs, head, pinned)
         digests = self._originals_of(view, whole=needs is None) if originals else []
         with os_errors(f"write {out}"):
             replace = is_bundle(Path(out))
         with writing(Path(out), replace=replace, private=originals) as file:
             if needs is None:
-                count = write_whole(file, view, self._whole().events(0, view.seal.seq + 1), digests)
+                count = write_whole(file, view, self.stored_events(view), digests)
             else:
                 earlier = pinned.seal if pinned else None
                 count = write_slice(file, view, self._source, earlier, digests)
             file.writelines(original_lines(self.originals, digests))
         return Exported(view, count, len(digests))
+
+    def mirror(self, to: Location, *, pin: Location | None = None) -> Mirrored:
+        """Start or extend a copy in a folder or a database. It gets no keys and no originals."""
+        source, view = self._whole(), self.view(pin=pin)
+        return Mirrored(view, mirror(source, view, to, self._progress))
+
+    def stored_events(self, view: View, start: int = 0) -> Iterator[StoredEvent]:
+        """Yield the events from `start` to the head. They hold only once all have been taken."""
+        return history.leading_to(self._whole(), start, view.seal)
 
     def history(self, view: View, start: int | None = None) -> Iterator[Event]:
         """Yield the events at or before `start`, newest first. A slice yields those that it has."""
@@ -286,7 +317,16 @@ class Ledger:
     def _audit_events(self) -> tuple[Findings, str]:
         if self._bundle:  # opening it was the audit
             return self._bundle.findings, self._bundle.view.head
-        return audit_store(self._whole(), self._progress)
+        if isinstance(self._source, WholeSource):
+            return audit_store(self._source, self._progress)
+        seal = self.view().seal
+        return audit_events(self._whole(), seal, self._progress), seal.digest
+
+    def _read_audited(self, head: str | None, audited_head: str, pin: Pin | None) -> View:
+        view = self._read(_nothing_more, head or audited_head, pin)
+        if self._server and view.head != audited_head:  # it could hold two histories
+            check_extension(self._server, view.seal, self.view(head=audited_head).seal)
+        return view
 
     def _read(self, needs: Needs, head: str | None, pin: Pin | None) -> View:
         try:
@@ -303,26 +343,36 @@ class Ledger:
             raise self._first_bad_event(error) from None
 
     def _first_bad_event(self, error: VerificationError) -> VerificationError:
-        if self._bundle or error.seq is not None or type(error) is not VerificationError:
+        if not self._store or error.seq is not None or type(error) is not VerificationError:
             return error
         try:
             with self._store.reading() as tables:
                 size = tables.size()
             if size <= _DIAGNOSE_UP_TO:
-                audit_store(self._whole(), no_progress)
+                audit_store(WholeSource(self._store.reading), no_progress)
         except VerificationError as found:
             return error if found.seq is None else found
         return error
 
-    def _whole(self) -> WholeSource:
+    def _whole(self) -> FullSource:
+        if self._server:
+            return self._server
         if not isinstance(self._source, WholeSource):
             raise RefusedError(f"{self.path} is a slice, and this needs the whole ledger")
         return self._source
 
-    def _marks(self) -> HeadMarks:
+    def _own_writer(self) -> Writer:
+        if not self._store:
+            raise RefusedError(f"{self.name} is no folder and no database")
+        if not self._writer:
+            marks = self._marks_of(self.view().authority.ledger_id if self._marks_root else "")
+            self._writer = Writer(self._store, marks, self.sealing_key, self.clock)
+        return self._writer
+
+    def _marks_of(self, ledger_id: str) -> HeadMarks:
         if self._marks_root is None:
             return HeadMarks(self.path / "marks")
-        return HeadMarks(Path(self._marks_root) / self.view().authority.ledger_id)
+        return HeadMarks(Path(self._marks_root) / ledger_id)
 
     def _originals_of(self, view: View, *, whole: bool) -> list[str]:
         events = self.history(view) if whole else view.all_events()

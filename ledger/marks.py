@@ -1,7 +1,10 @@
 """The writer's note of the furthest head it has sealed, kept outside the database."""
 
 import re
+from collections.abc import Callable
 from pathlib import Path
+
+from .errors import RollbackError
 
 _MARK = re.compile(r"(\d+)-([0-9a-f]{64})")
 
@@ -37,3 +40,13 @@ class HeadMarks:
     def _marks(self) -> list[tuple[int, str]]:
         names = (path.name for path in self.folder.iterdir()) if self.folder.is_dir() else ()
         return [(int(mark[1]), mark[2]) for mark in map(_MARK.fullmatch, names) if mark]
+
+
+def require_held(mark: tuple[int, str] | None, last: int, digest_at: Callable[[int], str]) -> None:
+    """Raise unless a ledger that ends at event `last` still holds the marked head."""
+    if mark and (mark[0] > last or digest_at(mark[0]) != mark[1]):
+        raise RollbackError(
+            f"this ledger once sealed head {mark[1]} at event {mark[0]} and no longer holds it "
+            f"(it ends at event {last}), so appending would fork it. Restore a newer "
+            "backup, or run `kya accept-loss` and have every reader pin again"
+        )

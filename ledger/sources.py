@@ -32,6 +32,16 @@ class Source(Protocol):
         """Return the path from an earlier event to the seal's root."""
 
 
+class FullSource(Source, Protocol):
+    """A source that has every event: a store, a whole bundle or a server."""
+
+    def events(self, start: int, stop: int) -> Iterator[StoredEvent]:
+        """Yield a whole range in order, or raise VerificationError."""
+
+    def search(self, text: str, before: int) -> list[int]:
+        """Scan for the events whose header or record holds this digest."""
+
+
 class WholeSource:
     """A source that holds every event, in a store's tables."""
 
@@ -46,10 +56,7 @@ class WholeSource:
         with self.reading() as tables:
             seq = tables.lookup(bytes.fromhex(head))
             if seq is None:
-                raise VerificationError(
-                    f"head {head} is not in this ledger, which ends at event {tables.size() - 1}: "
-                    "the ledger was cut, rolled back or forked, or the digest is not a head of it"
-                )
+                raise no_such_head(head, tables)
             return event_at(tables, seq)
 
     def streams(self, names: Sequence[str], seal: Event) -> list[ClaimedStream]:
@@ -66,7 +73,7 @@ class WholeSource:
         """Yield a range in order. History never changes, so no snapshot is held in between."""
         while start < stop:
             with self.reading() as tables:
-                page = _page(tables, start, min(stop, start + _PAGE_EVENTS))
+                page = page_of(tables, start, min(stop, start + _PAGE_EVENTS))
             if not page:
                 raise VerificationError("it is missing", start)
             yield from page
@@ -75,6 +82,13 @@ class WholeSource:
     def search(self, text: str, before: int) -> list[int]:
         with self.reading() as tables:
             return tables.search(text, before)
+
+
+def no_such_head(head: str, tables: Tables) -> VerificationError:
+    return VerificationError(
+        f"head {head} is not in this ledger, which ends at event {tables.size() - 1}: "
+        "the ledger was cut, rolled back or forked, or the digest is not a head of it"
+    )
 
 
 def event_at(tables: Tables, seq: int) -> StoredEvent:
@@ -95,7 +109,7 @@ def subtree(tables: Tables, level: int, index: int) -> bytes:
     return frontier.root()
 
 
-def _page(tables: Tables, start: int, stop: int) -> list[StoredEvent]:
+def page_of(tables: Tables, start: int, stop: int) -> list[StoredEvent]:
     """Return the events from `start` up to the first gap, or as many as make a page."""
     page: list[StoredEvent] = []
     size = 0

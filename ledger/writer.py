@@ -3,27 +3,28 @@
 import secrets
 import threading
 from array import array
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, nullcontext, suppress
-from dataclasses import dataclass
-from functools import partial
+from dataclasses import dataclass, replace
+from functools import lru_cache, partial
 
 from .authority import Authority
 from .canonical import Json, parse_stored
-from .chain import Chain
+from .chain import Chain, frontier_after
 from .envelopes import sign
-from .errors import RefusedError, RollbackError, StreamMovedError, VerificationError
+from .errors import RefusedError, StreamMovedError, VerificationError
 from .events import Event, Header, StoredEvent, open_event, repeat_key
 from .intake import Checked, Intake, Offered, check_record
 from .keys import SigningKey
-from .marks import HeadMarks
-from .merkle import Frontier, is_included, leaf_hash, prove_inclusion
-from .parallel import Progress
+from .marks import HeadMarks, require_held
+from .merkle import Frontier, Subtrees, is_included, leaf_hash, prove_inclusion
+from .parallel import Progress, batches
 from .pins import Pin
 from .records.structure import FORMAT, GENESIS, HANDOVER
 from .sources import WholeSource, event_at, subtree
 from .stores import Store, Tables
 from .streams import LEDGER_STREAM
+from .submissions import Submission
 from .times import CLOCK_SKEW, later
 from .views import read_view
 
@@ -91,21 +92,36 @@ class Writer:
     ) -> Appended:
         with closing(Intake()) as intake:
             intake.take(records, progress)
-            with self._committing:
-                with self._store.writing() as tables:
-                    tail = self._take_tail(tables, pin)
-                    appended = self._commit(tables, tail, intake, expect)
-                # Kept only now: a failed commit must leave nothing half-advanced in memory.
-                self._tail = tail
-                seq = tail.seal.seq  # the next thread's commit advances this very tail
+            (outcome,) = self._transact([Submission(intake, expect)], pin)
+        if isinstance(outcome, RefusedError):
+            raise outcome
+        return outcome
+
+    def append_together(self, submissions: Sequence[Submission]) -> list[Appended | RefusedError]:
+        """Commit under one seal all that pass. A change of keys has to come alone."""
+        if len(submissions) > 1 and any(each.changes_keys for each in submissions):
+            raise RefusedError("a key record cannot share its commit")
+        return self._transact(submissions, None)
+
+    def _transact(
+        self, submissions: Sequence[Submission], pin: Pin | None
+    ) -> list[Appended | RefusedError]:
+        with self._committing:
+            with self._store.writing() as tables:
+                tail = self._take_tail(tables, pin)
+                outcomes = self._commit(tables, tail, submissions)
+            # Kept only now: a failed commit must leave nothing half-advanced in memory.
+            self._tail = tail
+            seal = tail.seal  # the next thread's commit advances this very tail
         with suppress(OSError):  # the commit is on disk, and a mark that lags is harmless
-            self._marks.advance(seq, appended.head)
-        return appended
+            self._marks.advance(seal.seq, seal.digest)
+        return outcomes
 
     def _take_tail(self, tables: Tables, pin: Pin | None) -> _Tail:
         tail, self._tail = self._tail, None
         last = tables.size() - 1
-        self._refuse_if_behind(tables, last)
+        mark = self._marks.furthest()
+        require_held(mark, last, lambda seq: leaf_hash(event_at(tables, seq).header).hex())
         if (
             tail
             and not pin
@@ -114,53 +130,96 @@ class Writer:
         ):
             return tail
         view = read_view(WholeSource(lambda: nullcontext(tables)), lambda _view: (), pin=pin)
-        frontier = Frontier.load(partial(subtree, tables), view.seal.seq)
-        if frontier.root().hex() != view.seal.payload["root"]:
-            raise VerificationError("the stored event tree does not match the newest seal")
-        frontier.add(bytes.fromhex(view.head))
-        return _Tail(view.seal, frontier, view.authority)
-
-    def _refuse_if_behind(self, tables: Tables, last: int) -> None:
-        if mark := self._marks.furthest():
-            seq, head = mark
-            if seq > last or leaf_hash(event_at(tables, seq).header).hex() != head:
-                raise RollbackError(
-                    f"this ledger once sealed head {head} at event {seq} and no longer holds it "
-                    f"(it ends at event {last}), so appending would fork it. Restore a newer "
-                    "backup, or run `kya accept-loss` and have every reader pin again"
-                )
+        return _Tail(view.seal, frontier_after(tables, view.seal), view.authority)
 
     def _commit(
-        self, tables: Tables, tail: _Tail, intake: Intake, expect: Mapping[str, int]
-    ) -> Appended:
+        self, tables: Tables, tail: _Tail, submissions: Sequence[Submission]
+    ) -> list[Appended | RefusedError]:
         index_root = bytes.fromhex(tail.seal.payload["index"])
         chain = Chain(tables, tail.frontier, tail.seal.digest, index_root)
-        for name, length in expect.items():
-            if chain.tip(name).length != length:
-                raise StreamMovedError(f"the stream {name} changed since it was read; try again")
-        at = self._commit_time(tail, intake)
-        seqs, added, handed_over = array("q"), 0, False
-        for record in intake:
-            seq = chain.position_of(record.repeat_key)
-            if seq is None:
-                if handed_over:
-                    raise RefusedError(f"{record.where}: a handover must end its commit")
-                seq = chain.size
-                _admit(chain, tail.authority, record, at)
-                added, handed_over = added + 1, record.type == HANDOVER
-            elif seq <= tail.seal.seq:
-                _confirm_repeat(tables, tail.seal, seq, record)
-            seqs.append(seq)
-        if added or not intake.count:
+        now, shared = self._clock(), len(submissions) > 1
+        at = _commit_time(tail.seal, submissions, now)
+        if shared:
+            _prefetch(chain, [record for each in submissions for record in each.records])
+        outcomes: list[Appended | RefusedError] = []
+        heartbeat = False
+        for submission in submissions:
+            try:
+                _require_expected(chain, submission)
+                submission.records.latest_date(now)
+                if shared:  # alone, a later refusal takes back the whole transaction
+                    _require_unsilenced(chain, tail.authority, submission.records)
+            except RefusedError as refusal:
+                if not shared:
+                    raise
+                outcomes.append(refusal)
+                continue
+            records = submission.records if shared else _prefetching(chain, submission.records)
+            outcomes.append(_add(tables, chain, tail, records, at))
+            heartbeat |= not submission.records.count
+        if heartbeat or chain.last != tail.seal.digest:
             key = self._sealing_key(tail.authority.ledger_key)
             tail.seal = _seal(chain, tail.authority.ledger_id, key, at)
-        return Appended(tail.seal.digest, seqs, added)
+        head = tail.seal.digest
+        return [replace(o, head=head) if isinstance(o, Appended) else o for o in outcomes]
 
-    def _commit_time(self, tail: _Tail, intake: Intake) -> str:
-        now = self._clock()
-        # Stay level with a commit that drift put just ahead, or its records would be "future".
-        previous = tail.seal.at if tail.seal.at <= later(now, CLOCK_SKEW) else ""
-        return max(now, intake.latest_date(now), previous)
+
+def _commit_time(last: Event, submissions: Sequence[Submission], now: str) -> str:
+    latest = (each.records.latest for each in submissions)
+    # Stay level with a commit that drift put just ahead, or its records would be "future".
+    times = [last.at, *(record.date for record in latest if record)]
+    limit = later(now, CLOCK_SKEW)
+    return max([now, *(time for time in times if time <= limit)])
+
+
+def _require_expected(chain: Chain, submission: Submission) -> None:
+    for name, length in submission.expect.items():
+        if chain.tip(name).length != length and not _has_landed(chain, submission):
+            raise StreamMovedError(f"the stream {name} changed since it was read; try again")
+
+
+def _has_landed(chain: Chain, submission: Submission) -> bool:
+    positions = (chain.position_of(record.repeat_key) for record in submission.records)
+    return submission.retry and submission.records.count > 0 and None not in positions
+
+
+def _require_unsilenced(chain: Chain, authority: Authority, records: Iterable[Checked]) -> None:
+    for record in records:
+        problem = authority.why_silenced(record.key_id, chain.size)
+        if problem and chain.position_of(record.repeat_key) is None:
+            raise RefusedError(f"{record.where}: {problem}")
+
+
+def _prefetch(chain: Chain, records: Sequence[Checked]) -> None:
+    streams = (name for record in records for name in record.streams)
+    chain.prefetch([record.repeat_key for record in records], streams)
+
+
+def _prefetching(chain: Chain, records: Iterable[Checked]) -> Iterator[Checked]:
+    for batch in batches(records, lambda record: len(record.record)):
+        _prefetch(chain, batch)
+        yield from batch
+
+
+def _add(
+    tables: Tables, chain: Chain, tail: _Tail, records: Iterable[Checked], at: str
+) -> Appended:
+    """Link the records that are new. The head is not known until the commit is sealed."""
+    seqs, added, handed_over = array("q"), 0, False
+    # Repeats come in runs, whose proofs share nearly every node.
+    subtrees = lru_cache(256)(partial(subtree, tables))
+    for record in records:
+        seq = chain.position_of(record.repeat_key)
+        if seq is None:
+            if handed_over:
+                raise RefusedError(f"{record.where}: a handover must end its commit")
+            seq = chain.size
+            _admit(chain, tail.authority, record, at)
+            added, handed_over = added + 1, record.type == HANDOVER
+        elif seq <= tail.seal.seq:
+            _confirm_repeat(tables, subtrees, tail.seal, seq, record)
+        seqs.append(seq)
+    return Appended("", seqs, added)
 
 
 def _admit(chain: Chain, authority: Authority, record: Checked, at: str) -> None:
@@ -176,10 +235,12 @@ def _admit(chain: Chain, authority: Authority, record: Checked, at: str) -> None
         authority.apply(key_record, seq, digest)
 
 
-def _confirm_repeat(tables: Tables, seal: Event, seq: int, record: Checked) -> None:
+def _confirm_repeat(
+    tables: Tables, subtrees: Subtrees, seal: Event, seq: int, record: Checked
+) -> None:
     """A repeat is acknowledged as stored, so prove that it is: the lookup table is only a hint."""
     first = open_event(event_at(tables, seq), seq)
-    path = prove_inclusion(partial(subtree, tables), seq, seal.seq)
+    path = prove_inclusion(subtrees, seq, seal.seq)
     root = bytes.fromhex(seal.payload["root"])
     if repeat_key(first.stored.record, first.type, first.key_id) != record.repeat_key or (
         not is_included(bytes.fromhex(first.digest), seq, seal.seq, path, root)

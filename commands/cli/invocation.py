@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 
 import click
 
+from ...ledger.addresses import DEFAULT_FOLDER, Address
 from ...ledger.canonical import Json
 from ...ledger.errors import RefusedError
 from ...ledger.keyfiles import (
@@ -22,9 +23,10 @@ from ...ledger.keys import PublicKey, SigningKey
 from ...ledger.ledger import Ledger
 from ...ledger.shapes import HASH
 from ...ledger.times import CLOCK_SKEW, later, system_clock, to_time
+from ..extras import require_extra
 from .output import answer_no_unless, command_line, print_json, progress_bar, say
 
-DEFAULT_LEDGER = ".kya"
+DEFAULT_LEDGER = DEFAULT_FOLDER
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -40,8 +42,19 @@ class Invocation:
         self._ledger: Ledger | None = None
 
     @property
+    def address(self) -> Address:
+        return usable(self.ledger_flag or os.environ.get("KYA_LEDGER") or DEFAULT_LEDGER)
+
+    @property
     def location(self) -> Path:
-        return Path(self.ledger_flag or os.environ.get("KYA_LEDGER") or DEFAULT_LEDGER)
+        """The ledger's folder or bundle. With a URL, the folder for keys and other local files."""
+        address = self.address
+        home = os.environ.get("KYA_HOME") or DEFAULT_FOLDER
+        return Path(address.full if address.kind == "path" else home)
+
+    @property
+    def names_a_ledger(self) -> bool:
+        return self.address.kind != "path" or self.location.exists()
 
     @property
     def keys(self) -> KeyFolder:
@@ -64,7 +77,9 @@ class Invocation:
 
     def open(self, sealing_key: Callable[[], SigningKey] | None) -> Ledger:
         ledger = Ledger(
-            self.location,
+            self.address.full,
+            home=self.location,
+            token=os.environ.get("KYA_TOKEN", "").strip() or None,
             sealing_key=sealing_key,
             passphrase=_passphrase,
             clock=self.clock,
@@ -104,8 +119,8 @@ class Invocation:
         answer_no_unless(yes)
 
     def suggest(self, *words: object) -> str:
-        """Spell a next command, on the same ledger."""
-        return command_line(*words, *(["--ledger", self.ledger_flag] if self.ledger_flag else []))
+        """Spell a next command, on the same ledger, without its password."""
+        return command_line(*words, *(["--ledger", self.address] if self.ledger_flag else []))
 
     def load_key(self, given: str, label: str) -> SigningKey:
         if "-----BEGIN" in given or given.startswith("ssh-"):
@@ -120,6 +135,14 @@ class Invocation:
             f"{label}: {name} is no key file, and no key in {self.keys.folder}; "
             "make one with `kya key new NAME`"
         )
+
+
+def usable(location: str) -> Address:
+    """Return the address, if the libraries that it takes are installed."""
+    address = Address.of(location)
+    if address.kind == "database":
+        require_extra("postgres", "psycopg")
+    return address
 
 
 def _passphrase() -> str | None:
@@ -145,8 +168,9 @@ def _shared(
 ledger_option = _shared(
     "--ledger",
     "ledger_flag",
-    metavar="PATH",
-    help=f"A ledger's folder or a bundle file. Default: KYA_LEDGER, else {DEFAULT_LEDGER}.",
+    metavar="WHERE",
+    help=f"A folder, a bundle, or a server's or database's URL. Default: KYA_LEDGER, else "
+    f"{DEFAULT_LEDGER}.",
 )
 json_option = _shared("--json", "as_json", is_flag=True, is_eager=True, help="Print JSON.")
 key_option = _shared(

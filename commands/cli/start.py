@@ -14,17 +14,18 @@ from .output import command_line
 
 
 @click.command()
-@click.argument("folder", metavar="[DIR]", type=FILE, required=False)
+@click.argument("folder", metavar="[DIR]", required=False)
 @click.option("--origin", help="A public name for the ledger, such as example.org/evals.")
 @click.option("--recovery-key", type=FILE, help="A public key that can replace a lost ledger key.")
 @now_option
 @reads
 def init(
-    invocation: Invocation, folder: Path | None, origin: str | None, recovery_key: Path | None
+    invocation: Invocation, folder: str | None, origin: str | None, recovery_key: Path | None
 ) -> None:
     """Start a ledger, with its keys and KYA's starter files.
 
-    DIR defaults to the folder that the other commands use.
+    DIR defaults to the ledger that the other commands use. It can be a database's URL; the
+    keys and files then go into KYA_HOME, or else .kya.
 
     \b
     kya init
@@ -33,17 +34,19 @@ def init(
     from ..beginning import begin
     from ..evaluation import core_evaluator_digest
 
-    if folder and folder != invocation.location:
+    if folder == "":
+        raise click.BadParameter("it is empty.", param_hint="'[DIR]'")
+    if folder and Path(folder) != Path(invocation.address.full):
         if invocation.ledger_flag:
             raise click.UsageError("DIR and --ledger name different folders.")
-        invocation.ledger_flag = str(folder)
-    folder = invocation.location
+        invocation.ledger_flag = folder
+    address, home = invocation.address, invocation.location
     recovery = load_public_key(recovery_key) if recovery_key else None
-    with begin(folder, origin, recovery, invocation.clock) as ledger:
+    with begin(address, home, origin, recovery, invocation.clock) as ledger:
         view, assessor = ledger.view(), ledger.keys.load()
     result = {
         **place(view),
-        "out": str(folder.resolve()),
+        "out": str(home.resolve()),
         "key": assessor.id,
         "evaluatorDigest": core_evaluator_digest(),
         "status": "unmeasured",
@@ -55,7 +58,7 @@ def init(
         ("head", view.head),
     ]
     lines = [
-        f"Started a ledger in {folder}. Back up {invocation.keys.folder}, and keep it private.",
+        f"Started a ledger in {address}. Back up {invocation.keys.folder}, and keep it private.",
         *table(rows),
         f"Next: {result['next']}",
     ]

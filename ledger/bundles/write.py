@@ -8,7 +8,9 @@ from typing import BinaryIO
 import orjson
 
 from ..canonical import Json
+from ..errors import VerificationError
 from ..events import NAME, Event, StoredEvent
+from ..merkle import is_included
 from ..originals import Originals
 from ..shapes import checked
 from ..sources import Source
@@ -46,6 +48,9 @@ def write_slice(
         file.write(_line({"stream": name, "siblings": _hex(proof.siblings), "entry": entry}))
     if pinned:
         path = source.inclusion(pinned.seq, view.seal)
+        root = bytes.fromhex(view.seal.payload["root"])
+        if not is_included(bytes.fromhex(pinned.digest), pinned.seq, view.seal.seq, path, root):
+            raise VerificationError("it cannot be shown to lie under the head's seal", pinned.seq)
         file.write(_line({"extends": pinned.to_json(), "path": _hex(path)}))
     return len(events)
 

@@ -1,6 +1,6 @@
 """The private interface behind which a database holds a ledger. Nothing read from it is trusted."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from typing import Protocol
@@ -24,6 +24,11 @@ class Rows:
     lookup: dict[bytes, int] = field(default_factory=dict)
     stream_events: list[tuple[bytes, int, int, bytes]] = field(default_factory=list)
     tree_nodes: list[tuple[int, int, bytes]] = field(default_factory=list)
+
+
+def last_seq(level: int, index: int) -> int:
+    """Key a subtree by its last leaf, so that new nodes always land at the end of the table."""
+    return ((index + 1) << level) - 1
 
 
 class Tables(Protocol):
@@ -50,6 +55,9 @@ class Tables(Protocol):
     def tree_node(self, level: int, index: int) -> bytes | None: ...
 
     def index_node(self, path: str) -> bytes | None: ...
+
+    def prefetch(self, repeat_keys: Collection[bytes], stream_keys: Collection[bytes]) -> None:
+        """Take a hint of the records and streams that are about to be added. No answer changes."""
 
     def dump(self, table: str) -> Iterable[tuple[object, ...]]:
         """Return every row of a derived table, in key order."""

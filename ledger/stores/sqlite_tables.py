@@ -1,12 +1,12 @@
 """The SQLite schema of a ledger, and every query over it."""
 
 import sqlite3
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from typing import Any
 
 from ..events import StoredEvent
 from ..streams import StreamTip
-from . import DERIVED_TABLES, KEY_BYTES, Rows
+from . import KEY_BYTES, Rows, last_seq
 
 TABLES = """
 CREATE TABLE events (seq INTEGER PRIMARY KEY, header TEXT NOT NULL, record TEXT NOT NULL);
@@ -38,6 +38,19 @@ def _bytes(column: str) -> str:
     return f"CAST(ifnull({column}, '') AS BLOB)"
 
 
+def _typed(key: str, kind: str) -> str:
+    """A key whose type was changed has the same bytes, but no query finds it any more."""
+    return f"CASE typeof({key}) WHEN '{kind}' THEN {key} END"
+
+
+_DUMPS = {
+    "lookup": f"SELECT {_typed('key', 'blob')}, seq FROM lookup ORDER BY key",
+    "stream_events": f"SELECT {_typed('stream', 'blob')}, seq, length, state FROM stream_events"
+    " ORDER BY stream, seq",
+    "tree_nodes": f"SELECT last_seq, {_typed('level', 'integer')}, hash FROM tree_nodes"
+    " ORDER BY last_seq, level",
+    "index_nodes": f"SELECT {_typed('path', 'text')}, node FROM index_nodes ORDER BY path",
+}
 _HEADER = _bytes("header")
 _EVENT = f"{_HEADER}, {_bytes('record')}"
 
@@ -89,7 +102,7 @@ class SqliteTables:
 
     def tree_node(self, level: int, index: int) -> bytes | None:
         query = "SELECT CAST(hash AS BLOB) FROM tree_nodes WHERE last_seq = ? AND level = ?"
-        node: bytes | None = self._value(query, _last_seq(level, index), level)
+        node: bytes | None = self._value(query, last_seq(level, index), level)
         return node
 
     def index_node(self, path: str) -> bytes | None:
@@ -97,14 +110,11 @@ class SqliteTables:
         node: bytes | None = self._value(query, path)
         return node
 
+    def prefetch(self, repeat_keys: Collection[bytes], stream_keys: Collection[bytes]) -> None:
+        """A query costs no round trip here, so there is nothing to gain."""
+
     def dump(self, table: str) -> Iterable[tuple[object, ...]]:
-        assert table in DERIVED_TABLES
-        order = "1, 2" if table in ("stream_events", "tree_nodes") else "1"
-        key = {"lookup": "key", "stream_events": "stream", "index_nodes": "path"}.get(
-            table, "level"
-        )
-        # A key whose type was changed has the same bytes, but no query finds it any more.
-        return self._db.execute(f"SELECT *, typeof({key}) FROM {table} ORDER BY {order}")
+        return self._db.execute(_DUMPS[table])
 
     def insert(self, rows: Rows) -> None:
         many = self._db.executemany
@@ -119,7 +129,7 @@ class SqliteTables:
         )
         many(
             "INSERT INTO tree_nodes VALUES (?, ?, ?)",
-            ((_last_seq(level, index), level, node) for level, index, node in rows.tree_nodes),
+            ((last_seq(level, index), level, node) for level, index, node in rows.tree_nodes),
         )
 
     def set_index_nodes(self, nodes: Mapping[str, bytes]) -> None:
@@ -129,8 +139,3 @@ class SqliteTables:
     def _value(self, query: str, *parameters: object) -> Any:
         row = self._db.execute(query, parameters).fetchone()
         return row[0] if row else None
-
-
-def _last_seq(level: int, index: int) -> int:
-    """Key a subtree by its last leaf, so that new nodes always land at the end of the table."""
-    return ((index + 1) << level) - 1

@@ -1,0 +1,1 @@
+"""`kya serve`: a ledger over HTTP. It needs the extra `server`."""

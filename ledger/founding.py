@@ -1,0 +1,57 @@
+"""Start a ledger in a folder or a database: its two keys, its genesis and its first seal."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from .addresses import Address
+from .errors import RefusedError
+from .files import locked, os_errors
+from .keyfiles import DEFAULT_KEY, KeyFolder
+from .keys import PublicKey
+from .marks import HeadMarks
+from .records.structure import GENESIS_SHAPE
+from .shapes import checked
+from .stores.opening import holds_ledger, new_store
+from .stores.sqlite import DATABASE
+from .writer import write_genesis
+
+
+def found(
+    address: Address,
+    home: Path,
+    origin: str | None,
+    recovery_key: PublicKey | None,
+    clock: Callable[[], str],
+) -> None:
+    """A database's keys go into `home`."""
+    if address.kind == "server":
+        raise RefusedError(
+            "a server's ledger is started on its own host; to write to it, run "
+            f"`kya key new {DEFAULT_KEY}` and have its operator grant that key"
+        )
+    if origin is not None:
+        checked(GENESIS_SHAPE.members["origin"], origin, "origin")
+    if address.kind == "database":
+        _require_vacant(address)  # before any key is made, since the database may be out of reach
+    path = Path(address.full) if address.kind == "path" else home
+    keys = KeyFolder(path / "keys")
+    keys.prepare()
+    with os_errors(f"create a ledger in {path}"), locked(keys.folder):
+        _require_vacant(address)
+        if address.kind == "path" and HeadMarks(path / "marks").furthest():
+            raise RefusedError(
+                f"{path} once held a ledger; restore its {DATABASE}, or use another folder"
+            )
+        # Keys left by an interrupted start are used, never replaced.
+        ledger_key, _ = (
+            keys.load(name) if name in keys else keys.create(name)
+            for name in ("ledger", DEFAULT_KEY)
+        )
+        with new_store(address) as store:
+            recovery_id = recovery_key.id if recovery_key else None
+            write_genesis(store, ledger_key, origin, recovery_id, clock())
+
+
+def _require_vacant(address: Address) -> None:
+    if holds_ledger(address):
+        raise RefusedError(f"{address} already holds a ledger")

@@ -1,0 +1,171 @@
+"""Requests to one server, bounded in time and size, and tried again where that is safe.
+
+A server that is down, or a proxy's error page, is a StorageError and never a tamper alarm.
+"""
+
+import json
+import re
+import time
+from collections.abc import Callable
+from typing import NamedTuple
+from urllib.parse import unquote
+from urllib.request import getproxies, proxy_bypass
+
+import orjson
+import urllib3
+from urllib3.exceptions import ConnectTimeoutError, HTTPError, SSLError
+from urllib3.util import parse_url
+
+from ..canonical import Json
+from ..errors import KyaError, RefusedError, StorageError, StreamMovedError, VerificationError
+from ..shapes import Shape, ShapeError
+
+MAX_REPLY_BYTES = 1 << 30
+SILENCE_SECONDS = 60.0
+PAUSES = (0.1, 0.4, 1.5, 4.0)
+_REPLY_SECONDS = 600
+_RATE_WAIT_SECONDS = 120
+_TRY_AGAIN = (408, 502, 503, 504)
+
+
+class _Reply(NamedTuple):
+    status: int
+    retry_after: str
+    body: bytes
+
+
+class Connection:
+    """Talks to one URL and no other: a redirect is an error, so the token cannot follow it."""
+
+    def __init__(self, base: str, token: str | None) -> None:
+        if token is not None and not re.fullmatch("[!-~]+", token):
+            raise RefusedError("the token is empty, or holds a character that no token has")
+        self.base = base
+        self._token = token
+        self._pool = _pool_for(base)
+        self._headers = {"Content-Type": "application/json"}
+        if token:
+            self._headers["Authorization"] = f"Bearer {token}"
+
+    def close(self) -> None:
+        self._pool.clear()
+
+    def ask(self, path: str, shape: Shape, body: Json | None = None) -> Json:
+        encoded = json.dumps(body).encode() if body else None
+        return self._exchange(path, shape, lambda _again: encoded, False)
+
+    def send(self, path: str, shape: Shape, body: Callable[[bool], bytes]) -> Json:
+        """`body` is told whether an earlier try may have landed."""
+        return self._exchange(path, shape, body, True)
+
+    def _exchange(
+        self, path: str, shape: Shape, body: Callable[[bool], bytes | None], writes: bool
+    ) -> Json:
+        pauses, patience, in_doubt = iter(PAUSES), _RATE_WAIT_SECONDS, False
+        while True:
+            failure: KyaError
+            try:
+                reply = self._request(path, body(in_doubt))
+            except HTTPError as error:
+                failure = StorageError(f"cannot reach {self.base}: {self._cause(error)}")
+                in_doubt |= writes and not isinstance(error, ConnectTimeoutError)
+                pause = None if _is_bad_certificate(error) else next(pauses, None)
+            else:
+                if reply.status == 200:
+                    return self._answer(reply, shape)
+                failure, pause = self._failure(reply), None
+                if reply.status in _TRY_AGAIN:
+                    in_doubt, pause = writes, next(pauses, None)
+                elif reply.status == 429 and re.fullmatch("[0-9]{1,6}", reply.retry_after):
+                    patience -= (wait := max(1, int(reply.retry_after)))
+                    pause = wait if patience >= 0 else None
+            if pause is None:
+                raise _doubted(failure) if in_doubt else failure
+            time.sleep(pause)
+
+    def _request(self, path: str, body: bytes | None) -> _Reply:
+        response = self._pool.request(
+            "POST" if body else "GET",
+            self.base + path,
+            body=body,
+            headers=self._headers,
+            timeout=urllib3.Timeout(connect=10, read=SILENCE_SECONDS),
+            retries=False,
+            redirect=False,
+            preload_content=False,
+        )
+        received, deadline = bytearray(), time.monotonic() + _REPLY_SECONDS
+        while chunk := response.read1(1 << 20, decode_content=False):
+            received += chunk
+            if len(received) > MAX_REPLY_BYTES or time.monotonic() > deadline:
+                response.close()
+                raise StorageError(
+                    f"the reply of {self.base} is over {MAX_REPLY_BYTES:,} bytes, or takes over "
+                    f"{_REPLY_SECONDS} seconds"
+                )
+        response.release_conn()
+        return _Reply(response.status, response.headers.get("Retry-After", ""), bytes(received))
+
+    def _answer(self, reply: _Reply, shape: Shape) -> Json:
+        try:
+            answer: Json = orjson.loads(reply.body)
+            shape.check(answer)
+        except (orjson.JSONDecodeError, ShapeError) as error:
+            problem = self._quoted(str(error)) if isinstance(error, ShapeError) else "not JSON"
+            raise StorageError(f"{self.base} does not answer as a ledger does: {problem}") from None
+        return answer
+
+    def _failure(self, reply: _Reply) -> KyaError:
+        if reply.status == 401:
+            wanted = "does not take the token in" if self._token else "needs a token; set"
+            return RefusedError(f"{self.base} {wanted} KYA_TOKEN")
+        if 300 <= reply.status < 400:
+            return RefusedError(f"{self.base} redirects, which is not followed; give the final URL")
+        try:
+            stated = orjson.loads(reply.body)
+        except orjson.JSONDecodeError:
+            stated = None
+        match stated:
+            case {"error": {"kind": str(kind), "message": str(message)}}:
+                said = f"{self.base} says: {self._quoted(message)}"
+                if kind == "verification":
+                    return VerificationError(said)
+                if kind == "moved":
+                    return StreamMovedError(said)
+                return RefusedError(said) if reply.status < 500 else StorageError(said)
+        said = f"{self.base} gives HTTP {reply.status}, and not a ledger's answer; check the URL"
+        return RefusedError(said) if 400 <= reply.status < 500 else StorageError(said)
+
+    def _cause(self, error: HTTPError) -> str:
+        cause = error.__cause__ or error
+        return self._quoted(getattr(cause, "strerror", None) or str(cause))
+
+    def _quoted(self, text: str) -> str:
+        return (text.replace(self._token, "***") if self._token else text)[:500]
+
+
+def _doubted(failure: KyaError) -> KyaError:
+    """A refusal would promise that nothing was written. Only a moved stream still shows that."""
+    if isinstance(failure, StreamMovedError | VerificationError):
+        return failure
+    return StorageError(f"{failure}. The records may have landed; `kya log` shows whether they did")
+
+
+def _is_bad_certificate(error: HTTPError) -> bool:
+    return isinstance(error, SSLError) and "CERTIFICATE_VERIFY_FAILED" in str(error)
+
+
+def _pool_for(base: str) -> urllib3.PoolManager:
+    """Only HTTPS goes through a proxy, which then sees a tunnel and never the token."""
+    try:
+        url = parse_url(base)
+        if not url.host:
+            raise RefusedError("the server's URL names no host")
+        given = getproxies().get("https")
+        if url.scheme != "https" or not given or proxy_bypass(url.netloc or ""):
+            return urllib3.PoolManager(maxsize=8)
+        proxy = parse_url(given if "://" in given else f"http://{given}")
+        headers = urllib3.make_headers(proxy_basic_auth=proxy.auth and unquote(proxy.auth))
+        return urllib3.ProxyManager(proxy._replace(auth=None).url, proxy_headers=headers, maxsize=8)
+    except HTTPError:
+        raise RefusedError("the server's URL, or HTTPS_PROXY, is not a valid address") from None

@@ -1,0 +1,96 @@
+"""Append through a server, and take nothing for done until a head is shown to hold it."""
+
+import json
+from array import array
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import closing, suppress
+from functools import partial
+
+from ..canonical import Json
+from ..errors import RefusedError, VerificationError
+from ..events import open_event, repeat_key
+from ..history import leading_to, proven_event
+from ..intake import Checked, Intake, Offered
+from ..marks import HeadMarks, require_held
+from ..parallel import Progress
+from ..pins import Pin
+from ..shapes import HASH, Array, Integer, Object
+from ..views import View, read_view
+from ..writer import Appended
+from .source import RemoteSource
+from .wire import MAX_RECORDS
+
+
+def send(
+    server: RemoteSource,
+    marks_of: Callable[[str], HeadMarks],
+    offered: Iterable[Json | Offered],
+    expect: Mapping[str, int],
+    pin: Pin | None,
+    progress: Progress,
+) -> Appended:
+    """Commit records as `Ledger.append` does. `marks_of` a ledger note the heads it gave us."""
+    with closing(Intake()) as intake:
+        intake.take(offered, progress)
+        if intake.count > MAX_RECORDS:
+            raise RefusedError(f"a server takes at most {MAX_RECORDS:,} records in one append")
+        records = list(intake)
+    before, marks = _starting_point(server, marks_of, pin)
+    shape = Object({"head": HASH, "seqs": Array(Integer(), len(records), len(records))})
+    answer = server.connection.send("/v1/records", shape, partial(_body, records, expect))
+
+    after = read_view(server, lambda _view: (), answer["head"], Pin(before.seal, {}))
+    _confirm(server, after, records, answer["seqs"])
+    if not records and after.head == before.head:
+        raise VerificationError("the server acknowledged a heartbeat, and made no new seal")
+    with suppress(OSError):  # the commit is on disk, and a mark that lags is harmless
+        marks.advance(after.seal.seq, after.head)
+    # Counted here: to the server, a retry of what landed is all repeats.
+    added = len({seq for seq in answer["seqs"] if seq > before.seal.seq})
+    return Appended(after.head, array("q", answer["seqs"]), added)
+
+
+def _starting_point(
+    server: RemoteSource, marks_of: Callable[[str], HeadMarks], pin: Pin | None
+) -> tuple[View, HeadMarks]:
+    view = read_view(server, lambda _view: (), pin=pin)
+    marks = marks_of(view.authority.ledger_id)
+    mark = marks.furthest()
+    if mark and mark[0] > view.seal.seq:  # another of our writers may have set it just now
+        view = read_view(server, lambda _view: (), pin=Pin(view.seal, {}))
+    require_held(mark, view.seal.seq, lambda seq: proven_event(server, view, seq).digest)
+    return view, marks
+
+
+def _body(records: Sequence[Checked], expect: Mapping[str, int], retry: bool) -> bytes:
+    listed = b",".join(record.record for record in records)
+    terms = json.dumps({"expect": dict(expect), "retry": retry}).encode()
+    return b'{"records":[%b],%b' % (listed, terms[1:])
+
+
+def _confirm(
+    server: RemoteSource, view: View, records: Sequence[Checked], seqs: Sequence[int]
+) -> None:
+    held: dict[int, bytes] = {}
+    ours = {record.digest for record in records}
+    for first, last in _runs(seq for seq in seqs if seq < view.seal.seq):
+        events = leading_to(server, first, proven_event(server, view, last))
+        for seq, stored in enumerate(events, first):
+            event = open_event(stored, seq)
+            held[seq] = repeat_key(stored.record, event.type, event.key_id)
+            if event.record_digest not in ours:
+                event.verify()  # a repeat may be stored under another signature
+    for record, seq in zip(records, seqs, strict=True):
+        if held.get(seq) != record.repeat_key:
+            raise VerificationError(
+                f"the server acknowledged {record.where} at this place, and head {view.head} "
+                "does not hold it there",
+                seq,
+            )
+
+
+def _runs(seqs: Iterable[int]) -> Iterator[tuple[int, int]]:
+    """Yield the first and last of each unbroken run. One proof and the chain cover a run."""
+    distinct = set(seqs)
+    firsts = sorted(seq for seq in distinct if seq - 1 not in distinct)
+    return zip(firsts, sorted(seq for seq in distinct if seq + 1 not in distinct), strict=True)
