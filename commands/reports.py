@@ -30,9 +30,30 @@ def assessment_files(inputs: Iterable[str]) -> list[str]:
 
 def write_assessment(folder: Path, report: Json, **inputs: Any) -> None:
     """Write `assessment.json` and `assessment.html`, and any inputs beside them."""
-    from ..projections.html import assessment_page
+    from ..projections.dossier.assessment_page import assessment_alone
+    from ..projections.html import as_html
 
-    require_absent(folder, assessment_files(inputs))
-    write_documents(folder, {"assessment": report, **inputs})
-    with writing(folder / "assessment.html", private=True) as file:
-        file.write(assessment_page(report).encode(errors="xmlcharrefreplace"))
+    pages = {"assessment.html": as_html(assessment_alone(report))}
+    _write_with_pages(folder, {"assessment": report, **inputs}, pages)
+
+
+def dossier_pages(dossier: Json) -> dict[str, str]:
+    from ..projections.dossier.markdown import as_markdown
+    from ..projections.dossier.page import dossier_page
+    from ..projections.html import as_html
+
+    page = dossier_page(dossier)
+    return {"dossier.md": as_markdown(page), "dossier.html": as_html(page)}
+
+
+def write_dossier(folder: Path, dossier: Json, beside: Mapping[str, Any]) -> None:
+    """Write `dossier.json`, `.md` and `.html`, and each of `beside` as `<name>.json`."""
+    _write_with_pages(folder, {"dossier": dossier, **beside}, dossier_pages(dossier))
+
+
+def _write_with_pages(folder: Path, documents: Mapping[str, Any], pages: Mapping[str, str]) -> None:
+    require_absent(folder, pages)
+    write_documents(folder, documents)
+    for name, text in pages.items():
+        with writing(folder / name, private=True) as file:
+            file.write(text.encode())

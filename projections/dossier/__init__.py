@@ -1,0 +1,1 @@
+"""Dossiers: a verdict, with all that supports it and all that it cannot show."""

@@ -1,0 +1,97 @@
+"""A page as GitHub's Markdown. Others' text makes no markup, link or mention."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+
+from ..html import blocks as b
+
+_BAR_CELLS = 20
+# Outside a code span, GitHub would turn these into links, whatever is escaped.
+_LINKABLE = re.compile(r"([\w.+:/@-]*(?:@|://|www\.)[\w.+:/@-]*)", re.IGNORECASE)
+_MARKUP = re.compile(r"[\\`*_\[\]<>|&~#$]|^\s*[-+=]|(?<=\d)[.)](?=\s|$)")
+
+
+def as_markdown(page: b.Page) -> str:
+    answer = f": {_escaped(page.answer.text)}" if page.answer else ""
+    parts = [f"# {_escaped(page.title)}{answer}", *map(_block, page.lead)]
+    for section in page.sections:
+        parts += [f"## {_escaped(section.title)}", *map(_block, section.blocks)]
+    return "\n\n".join(filter(None, parts)) + "\n"
+
+
+def _block(block: b.Block) -> str:
+    match block:
+        case b.Text():
+            return _inline(block.content)
+        case b.Notice():
+            return f"> {_inline(block.content)}"
+        case b.Items():
+            return "\n".join(f"- {_inline(entry)}" for entry in block.entries)
+        case b.Facts():
+            return "\n".join(f"- {_inline((name, ': ', value))}" for name, value in block.pairs)
+        case b.Table():
+            return _table(block.columns, block.rows)
+        case b.Figures():
+            names, *rows = zip(*block.entries, strict=True)
+            return _table(names, rows)
+        case b.Chart():
+            bars = [(name, _bar(span), f"{span.value} {note}") for name, span, note in block.rows]
+            return _table(("", "█ {}, ▒ {}".format(*block.key), "Of 1000"), bars)
+        case b.Listing():
+            fence = "`" * max(3, *(len(run) + 1 for run in re.findall("`*", "".join(block.lines))))
+            return "\n".join([fence, *map(b.visible, block.lines), fence])
+    return ""  # a timeline only redraws its tables, and the rest belong to the dashboard
+
+
+def _table(columns: Sequence[str], rows: Iterable[Sequence[b.Inline]]) -> str:
+    heading, *body = ("| " + " | ".join(map(_inline, row)) + " |" for row in (columns, *rows))
+    return "\n".join([heading, "|---" * len(columns) + "|", *body])
+
+
+def _bar(span: b.Range) -> b.Code:
+    low, value, high = (round(n * _BAR_CELLS / 1000) for n in (span.low, span.value, span.high))
+    if span.low == span.value:
+        return b.Code(("█" * value).ljust(high, "▒").ljust(_BAR_CELLS, "·"))
+    return b.Code((("·" * low).ljust(value - 1, "▒") + "█").ljust(high, "▒").ljust(_BAR_CELLS, "·"))
+
+
+def _inline(content: b.Inline) -> str:
+    """Neighbouring strings are escaped as one, so that no link forms across their border."""
+    done, plain = [], ""
+    for part in _flat(content):
+        if isinstance(part, b.Code) and re.fullmatch(r"[^`|\\]+", b.visible(part.text)):
+            done += [_escaped(plain), f"`{part.text}`"]
+            plain = ""
+        elif isinstance(part, b.Badge):
+            done += [_escaped(plain), f"**{_escaped(part.text)}**"]
+            plain = ""
+        else:
+            plain += part if isinstance(part, str) else part.text
+    return "".join([*done, _escaped(plain)]).strip()
+
+
+def _flat(content: b.Inline) -> Iterator[str | b.Code | b.Badge]:
+    match content:
+        case tuple():
+            for part in content:
+                yield from _flat(part)
+        case b.Link():
+            yield from _flat(content.label)
+        case b.Aside():
+            yield from _flat((" (", content.content, ")"))
+        case b.Range():
+            yield str(content.value)
+        case _:
+            yield content
+
+
+def _escaped(text: str) -> str:
+    pieces = _LINKABLE.split(b.visible(text))
+    return "".join(
+        f"`{piece}`" if number % 2 else _MARKUP.sub(_backslashed, piece)
+        for number, piece in enumerate(pieces)
+    )
+
+
+def _backslashed(found: re.Match[str]) -> str:
+    return f"{found[0][:-1]}\\{found[0][-1]}"
