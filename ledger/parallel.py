@@ -44,14 +44,14 @@ def map_batches(work: Callable[[Item], Result], inputs: Iterable[Item]) -> Itera
     """Yield `work(batch)` for each batch. `work` must be a module-level function."""
     inputs = iter(inputs)
     first = list(islice(inputs, _WORTH_WORKERS))
-    workers = _start_workers() if len(first) == _WORTH_WORKERS else None
+    workers = start_workers() if len(first) == _WORTH_WORKERS else None
     if workers:
         yield from _map_in_pool(*workers, work, chain(first, inputs))
     else:
         yield from map(work, chain(first, inputs))
 
 
-def _start_workers() -> tuple[Any, int] | None:
+def start_workers() -> tuple[Any, int] | None:
     """Return a pool and its size, or None where this process does better alone."""
     # Unlike multiprocessing, loky neither forks our locks nor asks callers for a __main__ guard.
     import loky

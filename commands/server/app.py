@@ -14,7 +14,6 @@ from ...ledger.errors import RefusedError
 from ...ledger.ledger import Ledger
 from ...ledger.sources import WholeSource
 from . import problems, reading
-from .admission import Grants
 from .appending import Appends
 from .committer import Committer
 from .gate import HEALTH, Gate
@@ -35,7 +34,7 @@ def create_app(ledger: Ledger, settings: Settings) -> FastAPI:
     metrics, committer = Metrics(source), None
     if not settings.read_only:
         committer = Committer(ledger, settings.heartbeat, metrics.committed)
-    appends = Appends(settings, Grants(lambda: ledger.view().authority), committer)
+    appends = Appends(ledger, settings, committer)
 
     @asynccontextmanager
     async def lifespan(_app: FastAPI) -> AsyncIterator[None]:

@@ -67,7 +67,7 @@ def test_an_audits_memory_stays_flat(folders, monkeypatch):
     # The buffers are made small, so that both ledgers fill them.
     for name in ("parallel._BATCH_ITEMS", "sources._PAGE_EVENTS", "chain._FLUSH_EVENTS"):
         monkeypatch.setattr(f"kya.ledger.{name}", 10)
-    monkeypatch.setattr("kya.ledger.parallel._start_workers", lambda: None)
+    monkeypatch.setattr("kya.ledger.parallel.start_workers", lambda: None)
     peaks = []
     for folder in folders:
         tracemalloc.start()
