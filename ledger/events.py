@@ -47,7 +47,10 @@ class Header(NamedTuple):
 
     def encode(self) -> bytes:
         # The members are in sorted order and hold only ASCII and integers, so this is canonical.
-        return orjson.dumps(self._asdict())
+        at, prev, record, seq, streams, kind = self
+        return orjson.dumps(
+            {"at": at, "prev": prev, "record": record, "seq": seq, "streams": streams, "type": kind}
+        )
 
     @classmethod
     def decode(cls, raw: bytes, seq: int | None = None) -> "Header":

@@ -101,9 +101,10 @@ class Index:
 
 
 def _by_side(states: dict[bytes, bytes], depth: int) -> Iterator[tuple[int, dict[bytes, bytes]]]:
-    for side in (0, 1):
-        if share := {key: state for key, state in states.items() if _bit(key, depth) == side}:
-            yield side, share
+    shares: tuple[dict[bytes, bytes], ...] = ({}, {})
+    for key, state in states.items():
+        shares[_bit(key, depth)][key] = state
+    return ((side, share) for side, share in enumerate(shares) if share)
 
 
 def _bit(key: bytes, depth: int) -> int:

@@ -7,13 +7,15 @@ from fastapi import APIRouter, Request
 from fastapi.responses import Response
 
 from ...ledger.canonical import MAX_INTEGER, JsonSyntaxError
+from ...ledger.errors import RefusedError
 from ...ledger.events import NAME
 from ...ledger.intake import Checked
 from ...ledger.ledger import Ledger
 from ...ledger.remote.wire import MAX_RECORDS
 from ...ledger.submissions import Submission
 from ...ledger.writer import Appended
-from .checking import MAX_EXPECTED, Checkers, Permitted
+from .checkers import Checkers
+from .checking import MAX_EXPECTED, Permitted
 from .committer import Committer
 from .problems import HttpError
 from .rates import Rates, costs_of
@@ -58,11 +60,10 @@ _SCHEMA = {
 class Appends:
     def __init__(self, ledger: Ledger, settings: Settings, committer: Committer | None) -> None:
         self._ledger = ledger
-        self._permitted = Permitted.by(ledger.view().authority)
         self._committer = committer
         self._rates = Rates(settings.rate, max(1, settings.rate * _BURST_SECONDS))
         self._heartbeats = Rates(_HEARTBEAT_RATE, _HEARTBEAT_BURST)
-        self._checkers = Checkers()
+        self._checkers = Checkers(Permitted.by(ledger.view().authority))
 
     def routes(self) -> APIRouter:
         router = APIRouter(prefix="/v1")
@@ -106,16 +107,17 @@ class Appends:
 
     async def _checked(self, body: bytes) -> Submission:
         while True:
-            try:
-                found = await self._checkers.check(body, self._permitted)
-            except JsonSyntaxError as error:
-                raise HttpError(400, "refused", f"the body is {error}") from None
+            found = await self._checkers.check(body)
+            if isinstance(found, JsonSyntaxError):
+                raise HttpError(400, "refused", f"the body is {found}")
+            if isinstance(found, RefusedError):
+                raise found
             if isinstance(found, Submission):
                 return found
             # The key may have been granted since, here or through another server.
             authority = (await asyncio.to_thread(self._ledger.view)).authority
-            self._permitted = Permitted.by(authority)
-            if not self._permitted.allows(found.kind, found.key_id):
+            self._checkers.permitted = Permitted.by(authority)
+            if not self._checkers.permitted.allows(found.kind, found.key_id):
                 why = authority.why_silenced(found.key_id, MAX_INTEGER) or (
                     f"its key {found.key_id!a:.70} is not granted; ask for `kya key grant`"
                 )

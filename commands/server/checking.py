@@ -1,24 +1,17 @@
-"""From the body of an append to checked records. Under load, this runs on every core."""
+"""From the body of an append to checked records. Worker processes import only this."""
 
-import asyncio
-import time
-from concurrent.futures import BrokenExecutor, Executor, ThreadPoolExecutor
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from ...ledger.authority import Authority
 from ...ledger.canonical import JsonSyntaxError, parse_container
-from ...ledger.errors import RefusedError, StorageError
+from ...ledger.errors import RefusedError
 from ...ledger.events import NAME
-from ...ledger.parallel import start_workers
 from ...ledger.records.structure import GRANT, HANDOVER, RETIREMENT
 from ...ledger.remote.wire import MAX_RECORDS
 from ...ledger.shapes import ANYTHING, BOOLEAN, Array, Integer, Object, ShapeError, checked
 from ...ledger.submissions import Batch, Submission
 
 MAX_EXPECTED = 10_000
-# Worker processes take a moment to start, so they wait for a queue, and then stay a while.
-_QUEUE_FOR_WORKERS = 6
-_WORKERS_SECONDS = 8
 
 
 class _Lengths:
@@ -58,6 +51,9 @@ class Stranger(NamedTuple):
     key_id: str
 
 
+Finding = Submission | Stranger | RefusedError
+
+
 def check_body(body: bytes, permitted: Permitted) -> Submission | Stranger:
     try:
         sent = parse_container(body.decode("utf-8-sig"))
@@ -75,33 +71,11 @@ def check_body(body: bytes, permitted: Permitted) -> Submission | Stranger:
     return Submission(Batch(sent["records"]), sent.get("expect", {}), sent.get("retry", False))
 
 
-class Checkers:
-    """Only the event loop's thread may use this."""
-
-    def __init__(self) -> None:
-        self._threads = ThreadPoolExecutor(2, "checker")
-        self._workers: Any = None
-        self._queued = 0
-        self._until = 0.0
-
-    async def check(self, body: bytes, permitted: Permitted) -> Submission | Stranger:
-        self._queued += 1
+def check_bodies(bodies: list[bytes], permitted: Permitted) -> list[Finding]:
+    findings: list[Finding] = []
+    for body in bodies:
         try:
-            work = self._executor().submit(check_body, body, permitted)
-            return await asyncio.shield(asyncio.wrap_future(work))
-        except BrokenExecutor:
-            self._until = 0
-            raise StorageError("a worker process died, perhaps for lack of memory") from None
-        finally:
-            self._queued -= 1
-
-    def close(self) -> None:
-        self._threads.shutdown()
-
-    def _executor(self) -> Executor:
-        now = time.monotonic()
-        if self._queued >= _QUEUE_FOR_WORKERS:
-            if now >= self._until:
-                self._workers, _ = start_workers() or (None, 1)
-            self._until = now + _WORKERS_SECONDS
-        return (now < self._until and self._workers) or self._threads
+            findings.append(check_body(body, permitted))
+        except RefusedError as refusal:
+            findings.append(refusal)
+    return findings

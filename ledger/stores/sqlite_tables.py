@@ -125,7 +125,7 @@ class SqliteTables:
         )
         many(
             "INSERT INTO stream_events VALUES (?, ?, ?, ?)",
-            ((key[:KEY_BYTES], *rest) for key, *rest in rows.stream_events),
+            [(key[:KEY_BYTES], seq, n, state) for key, seq, n, state in rows.stream_events],
         )
         many(
             "INSERT INTO tree_nodes VALUES (?, ?, ?)",
