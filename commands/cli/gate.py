@@ -12,7 +12,7 @@ from ...ledger.canonical import Json, digest
 from ...ledger.errors import KyaError, RefusedError, VerificationError
 from ...ledger.files import os_errors, read_json
 from ...ledger.records.kya import MANIFEST_SHAPE, PROFILE_SHAPE
-from ...ledger.shapes import checked
+from ...ledger.shapes import HASH, checked
 from ...ledger.times import system_clock
 from ...profiles import core_profile
 from ...projections.gate import github
@@ -58,15 +58,18 @@ def run_gate(invocation: Invocation, flags: Flags) -> None:
 def _over_a_ledger(invocation: Invocation, flags: Flags) -> tuple[Outcome, list[str]]:
     optional = [*_PINNING, *_OF_A_QUESTION, "assessment"]
     require_flags(flags, "A gate over a ledger", ["subject", "policy"], optional)
+    # The change under test could add such a file, and have an older, measured manifest judged.
+    if HASH.matches(flags["subject"].strip().lower()) and Path(flags["subject"]).exists():
+        raise RefusedError(f"--subject {flags['subject']} is both a digest and a file")
     policy = as_policy(flags["policy"])
     # A policy that names its evaluator pins it as well as a flag could.
     evaluator = flags["expect_evaluator_digest"] or policy.evaluator
     pins = _pins({**flags, "expect_evaluator_digest": evaluator}, "policy", "evaluator")
     pins.check(policy=policy.digest)
     question = {name: flags[name] for name in _OF_A_QUESTION}
-    if flags["expect_evaluator_digest"]:
-        pins.check(evaluator=flags["evaluator"] or evaluator)
-        question["evaluator"] = evaluator
+    if expected := flags["expect_evaluator_digest"]:
+        pins.check(evaluator=flags["evaluator"] or expected)
+        question["evaluator"] = expected
     if flags["assessment"]:
         question["assessment"] = showable(verdicts.read_assessment(flags["assessment"]))
     verdict = verdicts.check(
