@@ -7,6 +7,7 @@ from ...ledger.envelopes import _SIGNATURE
 from ...ledger.records import kya
 from ...ledger.records.disclosure import DISCLOSURE_SHAPE
 from ...ledger.records.policy import LEDGER_POLICY_SHAPE
+from ...ledger.records.runtime import CLAIM_SHAPE
 from ...ledger.shapes import HASH, Array, Object, OneOf, Pattern, Shape
 from ..cards import inputs as cards
 from ..disclosures.admission import STANDING_POLICY_SHAPE
@@ -59,6 +60,7 @@ FILES = {
     "receipt": FileKind("One check's result, for `kya append` to sign", kya.RECEIPT_SHAPE),
     "incident": FileKind("An incident record, for `kya append` to sign", kya.INCIDENT_SHAPE),
     "disclosure": FileKind("An assessor's ties, for `kya append` to sign", DISCLOSURE_SHAPE),
+    "claim": FileKind("What an agent says it touches, for `kya append` to sign", CLAIM_SHAPE),
     "evidence": FileKind("Signed receipts, for --evidence", _EVIDENCE),
     "incidents": FileKind(
         "Signed incident records, for --incidents", _signed(kya.INCIDENT_SHAPE, MAX_INCIDENTS)

@@ -10,6 +10,7 @@ from ...ledger import shapes
 from ...ledger.canonical import Json
 from ...ledger.keys import _PEM
 from ...ledger.records.kya import _PublicKeyPem
+from ...ledger.records.witnessing import Parsed
 from ...ledger.times import _FORM
 from ..cards.inputs import _ShortString
 from ..scenarios import predicates, responses, suites
@@ -109,6 +110,7 @@ _FIXED: dict[type, Json] = {
     },
     _PublicKeyPem: _matching(_PEM.pattern.replace("\n", r"\n")),
     _ShortString: _string(128),
+    Parsed: {"type": "string"},
     responses._AnyText: {"type": "string"},
 }
 
