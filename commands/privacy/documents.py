@@ -8,6 +8,7 @@ from functools import lru_cache
 from typing import Any
 
 from ...ledger.canonical import Json
+from ...ledger.records.campaign import ATTEMPT_ID
 from ...ledger.records.kya import INCIDENT, RECEIPT
 from ...ledger.shapes import HASH, ID
 from .patterns import PERSONAL, SECRET, STRUCTURE, Hit, hits_in, masked
@@ -146,7 +147,7 @@ class _Walker:
         elif self._structure and value and not isinstance(value, _Number):
             if _DIGEST.search(words) and not HASH.matches(value):
                 found = "digest-field-malformed", STRUCTURE
-            elif _CODED.search(words) and not ID.matches(value):
+            elif _CODED.search(words) and not (ID.matches(value) or ATTEMPT_ID.matches(value)):
                 found = "coded-field-free-text", STRUCTURE
             elif digests_only and _PROSE.search(words) and not ID.matches(value):
                 found = "digest-only-free-text", STRUCTURE

@@ -109,6 +109,8 @@ _TOKENS = (
     r"(?:hf|npm)_[A-Za-z0-9]{34,64}|pypi-AgE[A-Za-z0-9_-]{50,400}",
 )
 _DIGITS = r"\d\d"
+_HEXTET = "[0-9A-Fa-f]{0,4}"
+_QUAD = r"\d{1,3}(?:\.\d{1,3}){3}"
 
 _RULES = (
     _Rule(
@@ -168,8 +170,8 @@ _RULES = (
         "national-id-uk-nino",
         PERSONAL,
         _DIGITS,
-        rf"{_START}(?!BG|GB|KN|NK|NT|TN|ZZ)[A-CEGHJ-PR-TW-Z][A-CEGHJ-NPR-TW-Z](?: ?\d\d){{3}} ?[A-D]"
-        + _END,
+        rf"{_START}(?!BG|GB|KN|NK|NT|TN|ZZ)[A-CEGHJ-PR-TW-Z][A-CEGHJ-NPR-TW-Z]"
+        rf"(?: ?\d\d){{3}} ?[A-D]{_END}",
     ),
     _Rule(
         "national-id-es-dni-nie",
@@ -188,15 +190,15 @@ _RULES = (
     _Rule(
         "ipv6",
         PERSONAL,
-        ":[0-9A-Fa-f]{0,4}:",
-        r"(?<![\w.])(?:[0-9A-Fa-f]{0,4}:){2,7}(?:\d{1,3}(?:\.\d{1,3}){3}|[0-9A-Fa-f]{0,4})(?![\w:])",
+        f":{_HEXTET}:",
+        rf"(?<![\w.])(?:{_HEXTET}:){{2,7}}(?:{_QUAD}|{_HEXTET})(?![\w:])",
         _if(_is_address),
     ),
     _Rule(
         "ipv4",
         PERSONAL,
         r"\d\.\d",
-        r"(?<!\w)(?<!\d\.)\d{1,3}(?:\.\d{1,3}){3}(?!\w|\.\d)",
+        rf"(?<!\w)(?<!\d\.){_QUAD}(?!\w|\.\d)",
         _if(_is_address),
     ),
     _Rule(

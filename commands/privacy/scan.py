@@ -65,13 +65,17 @@ class _Report:
 
     def read(self, path: Path) -> None:
         if str(path) in self.scanned:
-            return None
+            return
         try:
             text = _text_of(path)
         except RefusedError as error:
-            return self.fail(path, str(error))
+            self.fail(path, str(error))
         except OSError as error:
-            return self.fail(path, str(error.strerror))
+            self.fail(path, str(error.strerror))
+        else:
+            self._take(path, text)
+
+    def _take(self, path: Path, text: str) -> None:
         self.scanned[str(path)] = None
         for finding in findings_in(text, structure=self._structure):
             self._by_rule[finding["rule"]] += 1
