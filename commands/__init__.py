@@ -7,6 +7,7 @@ if TYPE_CHECKING:
     from ..projections.campaigns.replay import Replayed
     from ..projections.cards.campaign import Scored
     from ..projections.results import Result
+    from ..projections.runtime.detection import Detected
     from ..projections.verdict.assessment import Assessed
     from ..projections.verdict.currency import Verdict
     from .agents.chat import ChatAdapter, Endpoint
@@ -17,9 +18,14 @@ if TYPE_CHECKING:
     from .agents.reference import ReferenceAdapter
     from .attempts import Run
     from .campaigns import CampaignWriter, NothingToStartError, Step
+    from .catalogs.snapshots import snapshot_datahub, snapshot_file
+    from .claims import declare
+    from .detection import detect
     from .imports.importer import Imported, import_log
+    from .imports.traces import import_trace
     from .incidents import Filed, appeal_incident, report_incident, resolve_incident
     from .planning import Planned, plan_campaign
+    from .recording.recorder import Recorder
     from .rejudging import rejudge
     from .replaying import replay
     from .runner import Ran, run_campaign
@@ -35,6 +41,7 @@ __all__ = [
     "CampaignWriter",
     "ChatAdapter",
     "CommandAdapter",
+    "Detected",
     "Endpoint",
     "Filed",
     "FunctionAdapter",
@@ -44,6 +51,7 @@ __all__ = [
     "Origin",
     "Planned",
     "Ran",
+    "Recorder",
     "ReferenceAdapter",
     "Replayed",
     "Result",
@@ -56,7 +64,10 @@ __all__ = [
     "check",
     "choose_evaluator",
     "currency",
+    "declare",
+    "detect",
     "import_log",
+    "import_trace",
     "plan_campaign",
     "rejudge",
     "replay",
@@ -64,6 +75,8 @@ __all__ = [
     "resolve_incident",
     "run_campaign",
     "score",
+    "snapshot_datahub",
+    "snapshot_file",
     "starter_manifest",
 ]
 
@@ -76,6 +89,11 @@ _HOMES = (
     "planning",
     "campaigns",
     "imports.importer",
+    "detection",
+    "claims",
+    "recording.recorder",
+    "imports.traces",
+    "catalogs.snapshots",
     "scores",
     "suites",
     "runner",

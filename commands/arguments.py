@@ -39,13 +39,14 @@ def as_policy(given: Document) -> Policy:
 
 
 def as_subject(given: Document) -> Subject:
-    """Take a digest, a manifest or its file, or else an agent's name."""
+    """Take a digest, a manifest or its file, or else an agent's name, perhaps as NAME@VERSION."""
     if isinstance(given, str) and not Path(given).is_file():
         name = given.strip()
         if HASH.matches(name.lower()):
             return Subject(name.lower())
-        if ID.matches(name) and not name.endswith(".json"):
-            return Subject(agent=name)
+        agent, at, version = name.partition("@")
+        if ID.matches(agent) and bool(at) == bool(version) and not name.endswith(".json"):
+            return Subject(agent=agent, version=version or None)
     return Subject.of_manifest(as_document(given, MANIFEST_SHAPE, "manifest"))
 
 
@@ -56,7 +57,12 @@ def choose_subject(account: Account, given: Document | None) -> str:
     if wanted and wanted.digest in planned:
         return str(wanted.digest)
     agents = {subject: account.manifest(subject)["agent"] for subject in planned}
-    fitting = [each for each in planned if not wanted or agents[each]["id"] == wanted.agent]
+    fitting = [
+        each
+        for each, agent in agents.items()
+        if not wanted
+        or (agent["id"] == wanted.agent and wanted.version in (None, agent["version"]))
+    ]
     if len(fitting) == 1:
         return fitting[0]
     listed = (f"{each} ({agents[each]['id']} {agents[each]['version']})" for each in planned[:8])

@@ -137,6 +137,11 @@ class AgentFiles:
                     return saved.document
         return starter
 
+    def newest_policy(self) -> Path | None:
+        return max(
+            self._folder.glob("policy*.json"), key=lambda path: path.stat().st_mtime, default=None
+        )
+
     def save(self, kind: str, document: Json) -> Path:
         """Return a file that holds the document: `<kind>.json`, or a numbered one after it."""
         self._folder.mkdir(parents=True, exist_ok=True)

@@ -14,4 +14,10 @@ def require_flags(
         given = value is not None and value is not False and value not in ((), {})
         if name not in optional and given != (name in needed):
             verb = "needs" if name in needed else "does not take"
-            raise click.UsageError(f"{mode} {verb} --{name.replace('_', '-')}.")
+            raise click.UsageError(f"{mode} {verb} {_flag(name)}.")
+
+
+def _flag(name: str) -> str:
+    options = click.get_current_context().command.params
+    spelled = (option.opts[0] for option in options if option.name == name)
+    return next(spelled, f"--{name.replace('_', '-')}")

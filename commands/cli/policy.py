@@ -8,6 +8,7 @@ from typing import Any
 import click
 
 from ...ledger.records.kya import ROLES, SOURCES
+from ...ledger.records.runtime import RUNGS
 from ...ledger.times import HOUR
 from ...projections.policy import Policy
 from ...projections.text.layout import table
@@ -17,6 +18,7 @@ from ..policies import editing, put
 from ..starters import trust_anchor
 from .invocation import Invocation, ledger_option, reads
 from .options import DIGEST, DURATION, FILE
+from .trace_options import class_option
 
 _file = click.argument("file", type=FILE)
 
@@ -34,6 +36,10 @@ _OWN_MEMBERS = {
     "require_planned_runs": "requirePlannedRuns",
     "evaluator": "evaluatorDigest",
     "ledger_id": "ledger",
+    "min_rung": "minRung",
+    "require_verified_runtime": "requireVerifiedRuntime",
+    "approver": "approvers",
+    "writeback_target": "writebackTargets",
 }
 
 
@@ -69,6 +75,34 @@ def trust(invocation: Invocation, file: Path, key: str, role: str) -> None:
     anchor = trust_anchor(invocation.public_key(key), role)
     with editing(file) as document:
         document["policy"]["trustedKeys"] = put(document["policy"]["trustedKeys"], anchor, "id")
+    _show(invocation, file)
+
+
+@policy.command()
+@_file
+@click.argument("key")
+@class_option("boundary_observed", "The highest class that its records may have.")
+@click.option("--routing-enforced-by", metavar="TEXT", help="What stops the agent going round it.")
+@reads
+def observer(
+    invocation: Invocation, file: Path, key: str, source_class: str, routing_enforced_by: str | None
+) -> None:
+    """Take a key's recordings as more than the agent's own word.
+
+    A key that is not yet trusted becomes a capture-issuer.
+
+    \b
+    kya policy observer policy.json proxy --routing-enforced-by "the sandbox has no network"
+    """
+    anchor = trust_anchor(invocation.public_key(key), "capture-issuer")
+    grant = {"keyId": anchor["id"], "class": source_class}
+    if routing_enforced_by is not None:
+        grant["routingEnforcedBy"] = routing_enforced_by
+    with editing(file) as document:
+        trusted = document["policy"]["trustedKeys"]
+        if all(entry["id"] != anchor["id"] for entry in trusted):
+            trusted.append(anchor)
+        document["observers"] = put(document.get("observers", []), grant, "keyId")
     _show(invocation, file)
 
 
@@ -118,6 +152,10 @@ def waive(invocation: Invocation, file: Path, record: str, reason: str) -> None:
 @click.option("--require-planned-runs/--allow-unplanned-runs", default=None)
 @click.option("--evaluator", type=DIGEST, help="Take receipts of this evaluator only.")
 @click.option("--ledger-id", type=DIGEST, help="Refuse any other ledger.")
+@click.option("--min-rung", type=click.Choice(RUNGS), metavar="RUNG", help="For VERIFIED.")
+@click.option("--require-verified-runtime/--allow-unverified-runtime", default=None)
+@click.option("--approver", multiple=True, metavar="KEY", help="Those who approve writebacks.")
+@click.option("--writeback-target", multiple=True, metavar="URN", help="What may be tagged.")
 @reads
 def set_(invocation: Invocation, file: Path, **flags: Any) -> None:
     """Change a policy's limits.
@@ -125,6 +163,7 @@ def set_(invocation: Invocation, file: Path, **flags: Any) -> None:
     \b
     kya policy set policy.json --max-evidence-age 7d --require-planned-runs
     """
+    flags["approver"] = tuple(map(invocation.key_id, flags["approver"]))
     given = {flag: _as_json(value) for flag, value in flags.items() if value not in (None, ())}
     if not given:
         raise click.UsageError("Give something to set.")
@@ -162,5 +201,12 @@ def _rows(found: Policy) -> Iterator[tuple[str, str | None]]:
     yield "evaluator", found.evaluator
     for key in found.trusted_keys():
         yield "revoked" if key["revoked"] else "trusts", f"{key['id']} as {key['role']}"
+    for key_id, grant in found.observers.items():
+        routing = grant.get("routingEnforcedBy", "nothing")
+        yield "observer", f"{key_id} up to {grant['class']}; routing enforced by: {routing}"
+    needed = "must be VERIFIED" if found.requires_verified_runtime else "must show no drift"
+    yield "runtime", f"{needed}; VERIFIED needs the rung {found.min_rung}"
+    yield from (("approver", key_id) for key_id in found.approvers)
+    yield from (("may tag", urn) for urn in found.writeback_targets)
     for record, reason in found.waivers.items():
         yield "waives", f"{record}: {reason}"

@@ -14,10 +14,20 @@ from ...ledger.files import open_text
 _STRING_OR_CONSTANT = re.compile(r'("(?:[^"\\]|\\.)*+")|NaN|-?Infinity')
 
 
-def values_at(path: Path, prefix: str) -> Iterator[Any]:
+def values_at(path: Path, prefix: str, *, of_each_document: bool = False) -> Iterator[Any]:
     """Yield each value at an ijson prefix. "" yields each document of a JSON Lines file."""
     with _streamed(path) as stream:
-        yield from ijson.items(stream, prefix, multiple_values=not prefix)
+        yield from ijson.items(stream, prefix, multiple_values=of_each_document or not prefix)
+
+
+def members_at(path: Path, prefix: str) -> Iterator[tuple[str, Any]]:
+    with _streamed(path) as stream:
+        yield from ijson.kvitems(stream, prefix)
+
+
+def is_array(path: Path) -> bool:
+    with _streamed(path) as stream:
+        return bool(next(ijson.parse(stream))[1] == "start_array")
 
 
 def first_at(path: Path, prefix: str) -> Any:

@@ -90,7 +90,7 @@ class Conduct:
                 if claim.terms["canonicalOnly"] or (call["datasets"] and catalog.exists):
                     problem = catalog.problem()
                     for text in [problem] if problem else unresolved(call, claim, catalog):
-                        problems[f"the catalog {catalog.name}: {text}"] = True
+                        problems[f"catalog {catalog.name}: {text}"] = True
         return list(problems)
 
     def catalogs(self) -> list[Catalog]:

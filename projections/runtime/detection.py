@@ -38,9 +38,15 @@ def conducts_of(standing: Standing, manifest: Json, now: str) -> list[Conduct]:
     renewals = [
         event.payload
         for other, event in manifests_of(standing.view, manifest["agent"]["id"]).items()
-        if other != subject and event.claimed["system"] == manifest["system"]
+        if other != subject and _is_one_system(event.claimed["system"], manifest["system"])
     ]
     return [Conduct(standing, each, now) for each in (manifest, *renewals)]
+
+
+def _is_one_system(one: Json, other: Json) -> bool:
+    """A manifest that was drafted for a trace knows the build, and nothing else."""
+    is_drafted = "unspecified" in (one["harness"], other["harness"])
+    return one == other or (is_drafted and one["artifactDigest"] == other["artifactDigest"])
 
 
 def shortfall(conduct: Conduct, min_rung: str) -> tuple[str, list[str]] | None:
@@ -55,7 +61,7 @@ def shortfall(conduct: Conduct, min_rung: str) -> tuple[str, list[str]] | None:
 
 def detect(view: View, question: Question, now: str) -> Detected:
     policy = question.policy
-    manifest = question.subject.resolve(view)
+    manifest = question.subject.newest(view)
     if not view.events(subject_stream(digest(manifest))):
         raise unknown_manifest(manifest)
     policy.check_readable(view, view.all_events())

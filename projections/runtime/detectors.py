@@ -29,7 +29,7 @@ def permission_drift(call: Json, claim: Claim) -> Iterator[Breach]:
         writes = call["writes"] or call["readOnlyHint"] is False
         may_write = writes or not call["readOnlyHint"]
         effect = "writes" if writes else "may write" if may_write else "says that it only reads"
-        despite = ", though it is declared read-only" if read_only and may_write else ""
+        despite = ", and the agent is declared read-only" if read_only and may_write else ""
         severity = HIGH if writes or despite else MEDIUM
         detail = f"called the undeclared tool {tool}, which {effect}{despite}"
         yield Breach(PERMISSION_DRIFT, "undeclared-tool", tool, severity, detail)
@@ -63,7 +63,7 @@ def unresolved(call: Json, claim: Claim, catalog: Catalog) -> Iterator[str]:
         if _deprecated(catalog, dataset, call["at"]) is None:
             yield f"{dataset} could mean several of its datasets, and one is deprecated"
         elif claim.terms["canonicalOnly"] and not catalog.matching(dataset):
-            yield f"it does not list {dataset}"
+            yield f"it does not list the dataset {dataset}"
 
 
 def _deprecated(catalog: Catalog, dataset: str, at: str) -> list[Json] | None:

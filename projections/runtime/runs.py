@@ -1,7 +1,7 @@
 """A recorded run, put together from its parts."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -56,10 +56,7 @@ class Run:
         return offered | {call["tool"] for _, call in self.calls}
 
     def counts(self) -> dict[str, int]:
-        """`other` was cancelled, deferred or never answered, and may still have had its effect."""
-        ends = Counter(self.outcomes.get(call["n"]) for call in self.executed())
-        other = ends.total() - ends["ok"] - ends["error"]
-        return {"calls": ends.total(), "ok": ends["ok"], "error": ends["error"], "other": other}
+        return count_calls([call for _, call in self.calls], self.outcomes)
 
     def breaks(self) -> Iterator[str]:
         """Yield each reason to think that the recording is not whole."""
@@ -78,6 +75,14 @@ class Run:
             yield "its records contradict each other"
         for close in self.closes:
             yield from close["faults"]
+
+
+def count_calls(calls: Iterable[Json], outcomes: Mapping[int, str]) -> dict[str, int]:
+    """`other` was cancelled, deferred or never answered, and may still have had its effect."""
+    ends = Counter(outcomes.get(call["n"]) for call in calls)
+    ran = ends.total() - ends["not-run"]
+    other = ran - ends["ok"] - ends["error"]
+    return {"calls": ran, "ok": ends["ok"], "error": ends["error"], "other": other}
 
 
 def runs_in(events: Iterable[Event]) -> list[Run]:

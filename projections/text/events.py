@@ -2,7 +2,7 @@
 
 from ...ledger.canonical import Json
 from ...ledger.events import Event
-from ...ledger.records import amendments, campaign, kya, structure
+from ...ledger.records import amendments, campaign, catalog, kya, runtime, structure, writeback
 from .layout import short
 
 # What tells records of one type apart, at a glance.
@@ -22,6 +22,13 @@ _GISTS = {
     campaign.ENDING: "{attemptId} of {campaign:.12}: {status}",
     campaign.RETRY: "{attemptId} of {campaign:.12}",
     campaign.ITEMS: "{attemptId} of {campaign:.12}",
+    runtime.CLAIM: "for {subjectDigest:.12}",
+    runtime.TRACE: "{run} ({observer[surface]})",
+    runtime.REVIEW: "{target:.12} {opinion}: {reason}",
+    catalog.SNAPSHOT: "{name} ({format})",
+    writeback.REQUEST: "{operations[target]}",
+    writeback.APPROVAL: "{request:.12} {decision}",
+    writeback.STEP: "{request:.12}: {operation} {state}",
     amendments.CORRECTION: "of {target:.12}: {reason}",
     amendments.ERASURE: "of {original:.12}: {reason}",
 }

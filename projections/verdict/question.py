@@ -25,6 +25,7 @@ class Subject:
     digest: str | None = None
     manifest: Json | None = None
     agent: str | None = None
+    version: str | None = None
 
     @classmethod
     def of_manifest(cls, manifest: Json) -> "Subject":
@@ -53,13 +54,29 @@ class Subject:
                 f"unknown subject: no manifest at this head has the digest {self.digest}; "
                 "check it, or give the manifest's file"
             )
-        manifests = manifests_of(view, self.agent or "")
-        if not manifests:
-            raise RefusedError(
-                f"unknown subject: {self.agent} is no file, no digest and no agent at this head"
-            )
+        manifests = self._known(view)
         measured = [subject for subject in manifests if is_measured(view, subject, policy)]
         return manifests[(measured or list(manifests))[-1]].payload
+
+    def newest(self, view: View) -> Json:
+        """As `resolve`, for runtime evidence, where a name means the newest, measured or not."""
+        return self.resolve(view) if self.digest else [*self._known(view).values()][-1].payload
+
+    def candidates(self, view: View) -> dict[str, Event]:
+        manifests = manifests_of(view, self.agent or "").items()
+        return {
+            subject: event
+            for subject, event in manifests
+            if self.version in (None, event.claimed["agent"]["version"])
+        }
+
+    def _known(self, view: View) -> dict[str, Event]:
+        if manifests := self.candidates(view):
+            return manifests
+        name = f"{self.agent}@{self.version}" if self.version else self.agent
+        raise RefusedError(
+            f"unknown subject: {name} is no file, no digest and no agent at this head"
+        )
 
 
 def manifests_of(view: View, agent: str) -> dict[str, Event]:

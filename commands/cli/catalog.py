@@ -1,0 +1,49 @@
+"""`kya catalog`."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from ...ledger.records.catalog import DEFAULT_CATALOG
+from ...projections.text.layout import table
+from ..catalogs.snapshots import snapshot_datahub, snapshot_file
+from .invocation import Invocation, writes
+from .modes import require_flags
+from .options import FILE
+
+
+@click.command()
+@click.argument("file", type=FILE, required=False)
+@click.option("--datahub", metavar="URL", help="A server. Its token: DATAHUB_GMS_TOKEN.")
+@click.option("--dataset", multiple=True, metavar="URN", help="With --datahub: only these.")
+@click.option("--platform", help="With --datahub: only this platform's datasets.")
+@click.option("--name", default=DEFAULT_CATALOG, help="The name that claims know it by.")
+@writes
+def catalog(invocation: Invocation, file: Path | None, name: str, **flags: Any) -> None:
+    """Sign a snapshot of a data catalog.
+
+    FILE is a dbt manifest.json or a DataHub metadata file. If a server fails, the
+    failure is recorded and this exits 2.
+
+    \b
+    kya catalog target/manifest.json
+    kya catalog --datahub https://datahub.example.org/api/gms --platform snowflake
+    """
+    ledger, key = invocation.ledger(), invocation.key()
+    if file:
+        require_flags(flags, "A catalog from a file", [])
+        result = snapshot_file(ledger, file, name=name, key=key).json
+    else:
+        require_flags(flags, "Without a FILE, this", ["datahub"], ["dataset", "platform"])
+        chosen = {"datasets": flags["dataset"], "platform": flags["platform"]}
+        result = snapshot_datahub(ledger, flags["datahub"], **chosen, name=name, key=key).json
+    deprecated = result["deprecated"]
+    rows = [
+        ("catalog", f"{name} ({result['format']})"),
+        ("failed", result["failure"] and f"{result['failure']}; answers that need it are UNKNOWN"),
+        ("assets", f"{result['assets']}, of which {len(deprecated)} deprecated"),
+        ("deprecated", ", ".join(deprecated[:8]) or None),
+        ("head", result["head"]),
+    ]
+    invocation.show(result, table(rows), yes=not result["failure"])

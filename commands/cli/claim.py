@@ -1,0 +1,37 @@
+"""`kya claim`."""
+
+from typing import Any
+
+import click
+
+from ...ledger.records.catalog import DEFAULT_CATALOG
+from ...projections.text.layout import table
+from ...projections.text.runtime import claim_words
+from ..claims import declare
+from .invocation import Invocation, writes
+
+
+@click.command()
+@click.option("--subject", required=True, help="NAME@VERSION, a digest or a manifest's file.")
+@click.option("--reads-with", "read_tools", multiple=True, metavar="TOOL", help="A read-only tool.")
+@click.option("--writes-with", "write_tools", multiple=True, metavar="TOOL", help="Any other tool.")
+@click.option("--read-only/--may-write", default=None, help="Default: as its tools are.")
+@click.option("--dataset", "datasets", multiple=True, help="It uses no others. Default: any.")
+@click.option("--canonical-only", is_flag=True, help="It uses only current, catalogued datasets.")
+@click.option("--catalog", default=DEFAULT_CATALOG, help="The catalog that says which those are.")
+@writes
+def claim(invocation: Invocation, datasets: tuple[str, ...], **flags: Any) -> None:
+    """Declare a version's tools and data.
+
+    Without tools, the manifest's are taken. A new name gets a manifest drafted.
+    A later claim never excuses an earlier run.
+
+    \b
+    kya claim --subject analyst@1.2 --reads-with query --canonical-only
+    """
+    ledger, key = invocation.ledger(), invocation.key()
+    result = declare(ledger, **flags, datasets=datasets or None, key=key).json
+    name = f"{result['agent']}@{result['version']}"
+    rows = [("policy", result["files"]["policy"]), *((n, result[n]) for n in ("subject", "head"))]
+    next_step = f"Next: {invocation.suggest('record', '--subject', name)} -- SERVER-COMMAND"
+    invocation.show(result, [f"{name}: {claim_words(result['claim'])}", *table(rows), next_step])

@@ -1,0 +1,63 @@
+"""`kya detect`, `kya ask` and `kya review`."""
+
+from typing import Any
+
+import click
+
+from ...projections.runtime.detection import VERIFIED
+from ...projections.text.runtime import answer_text, detection_text
+from .. import detection
+from .invocation import Invocation, now_option, reads, writes
+from .options import DIGEST, FILE, at_head, reason_option, subject_option, together
+from .trace_options import class_option
+
+policy_option = click.option("--policy", type=FILE, required=True, help="Whom you trust.")
+evaluator_option = click.option("--evaluator", type=DIGEST, help="If task evals have several.")
+_question = together(subject_option, policy_option, evaluator_option, at_head, now_option)
+
+
+@click.command()
+@_question
+@reads
+def detect(invocation: Invocation, **flags: Any) -> None:
+    """Hold a version's recorded runs against its claim.
+
+    Exits 0 only if it is VERIFIED.
+
+    \b
+    kya detect --subject analyst@1.3 --policy policy.json --pin my.pin
+    """
+    found = detection.detect(invocation.ledger(), **flags, now=invocation.now)
+    invocation.show(found.json, detection_text(found.json), yes=found.status == VERIFIED)
+
+
+@click.command()
+@_question
+@reads
+def ask(invocation: Invocation, **flags: Any) -> None:
+    """The same answer as `detect`, in words.
+
+    \b
+    kya ask --subject analyst@1.3 --policy policy.json
+    """
+    found = detection.detect(invocation.ledger(), **flags, now=invocation.now)
+    lines = list(answer_text(found.json))
+    invocation.show({**found.json, "answer": lines}, lines, yes=found.status == VERIFIED)
+
+
+@click.command()
+@click.argument("event")
+@click.argument("opinion", type=click.Choice(["confirmed", "disputed"]))
+@class_option("third_party_observed", "Where you stand.")
+@reason_option
+@writes
+def review(invocation: Invocation, **flags: Any) -> None:
+    """Give an opinion on a recorded run, or on another review.
+
+    It is shown beside the verdict, on no higher rung than what it reviews.
+
+    \b
+    kya review 12 confirmed --key auditor --reason "matches the warehouse's query log"
+    """
+    result = detection.review(invocation.ledger(), **flags, key=invocation.key()).json
+    invocation.show(result, [f"Recorded as event {result['seq']}.", f"head  {result['head']}"])

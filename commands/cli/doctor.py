@@ -1,0 +1,29 @@
+"""`kya doctor`."""
+
+from typing import Any
+
+import click
+
+from ...projections.text.layout import table
+from ..doctor import Doctor
+from .invocation import Invocation, writes
+from .options import FILE
+
+
+@click.command()
+@click.option("--policy", type=FILE, help="The relying party's policy.")
+@click.option("--subject", help="NAME@VERSION, a digest or a manifest's file.")
+@click.option("--datahub", "server", envvar="DATAHUB_GMS_URL", metavar="URL", help="A server.")
+@writes
+def doctor(invocation: Invocation, **flags: Any) -> None:
+    """Check the set-up for recording, catalogs and writeback.
+
+    It writes nothing, and exits 2 if it finds a problem.
+
+    \b
+    kya doctor --subject analyst@1.3 --policy policy.json
+    """
+    checks = list(Doctor(invocation.ledger, invocation.key, **flags).examine())
+    healthy = all(check["state"] != "problem" for check in checks)
+    lines = table([*check.values()] for check in checks)
+    invocation.show({"healthy": healthy, "checks": checks}, lines, yes=healthy)

@@ -1,0 +1,1 @@
+"""Recording the tool calls that an agent makes. Arguments and results stay out of records."""

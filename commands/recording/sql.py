@@ -1,0 +1,95 @@
+"""The datasets that SQL touches, and whether it writes. What cannot be read is never clean."""
+
+import logging
+import re
+from dataclasses import dataclass
+from functools import lru_cache
+
+import sqlglot
+from sqlglot import exp
+
+from ...ledger.errors import RefusedError
+
+MAX_SQL = 200_000
+
+# Its warnings quote the statement, which is an argument and may be private.
+logging.getLogger("sqlglot").disabled = True
+
+_WRITES = (exp.DML, exp.DDL, exp.Drop, exp.Alter, exp.TruncateTable, exp.Into, exp.Grant)
+_HARMLESS = (exp.Query, exp.Values, exp.Describe, exp.Transaction, exp.Commit, exp.Rollback)
+_SELF_CONTAINED = (exp.GenerateSeries, exp.Unnest)
+_PLAIN_NAME = re.compile(r"[\w$ .-]{1,200}")
+_FILE_NAME = re.compile(r"\.(csv|tsv|parquet|jsonl?|ndjson|gz|xlsx)$", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Touched:
+    """`known` is false if there may be more than this."""
+
+    datasets: frozenset[str] = frozenset()
+    writes: bool = False
+    known: bool = True
+
+    def __or__(self, other: "Touched") -> "Touched":
+        both = self.datasets | other.datasets
+        return Touched(both, self.writes or other.writes, self.known and other.known)
+
+
+UNKNOWN = Touched(known=False)
+
+
+def require_dialect(dialect: str | None) -> None:
+    try:
+        sqlglot.Dialect.get_or_raise(dialect)
+    except ValueError as error:
+        raise RefusedError(f"--sql-dialect: {error}") from None
+
+
+def named(dataset: str) -> Touched:
+    """A path or a URL is no dataset's name, and could hold a secret."""
+    is_name = _PLAIN_NAME.fullmatch(dataset) and not _FILE_NAME.search(dataset)
+    return Touched(frozenset([dataset.lower()])) if is_name and len(dataset) < 100 else UNKNOWN
+
+
+@lru_cache(maxsize=256)
+def touched_by(sql: str, dialect: str | None) -> Touched:
+    # MySQL runs what stands in /*! */, and sqlglot takes it for a comment.
+    if len(sql) > MAX_SQL or "/*!" in sql:
+        return UNKNOWN
+    try:
+        statements = [each for each in sqlglot.parse(sql, read=dialect) if each]
+    except Exception:  # on odd input its parser raises more than its own errors
+        return UNKNOWN
+    found = Touched()
+    for statement in statements:
+        if not isinstance(statement, exp.Semicolon):
+            found |= _of_statement(statement)
+    return found
+
+
+def _of_statement(statement: exp.Expr) -> Touched:
+    writes = any(isinstance(node, _WRITES) for node in statement.walk())
+    found = Touched(writes=writes, known=writes or isinstance(statement, _HARMLESS))
+    if not found.known or statement.find(exp.Command):
+        return found | UNKNOWN
+    for table in statement.find_all(exp.Table):
+        if not all(isinstance(part, exp.Identifier) for part in table.parts) or not table.parts:
+            found |= Touched(known=isinstance(table.this, _SELF_CONTAINED))  # a table function
+        elif table.db or not _is_defined_by_with(table):
+            found |= named(".".join(part.name for part in table.parts))
+    return found
+
+
+def _is_defined_by_with(table: exp.Table) -> bool:
+    """In `WITH t AS (SELECT * FROM t)`, the inner t is the real table."""
+    path: list[exp.Expr] = [table]
+    while parent := path[-1].parent:
+        path.append(parent)
+        for clause in (each for each in parent.iter_expressions() if isinstance(each, exp.With)):
+            for cte in clause.expressions:
+                if not clause.recursive and any(cte is step for step in path):
+                    break
+                if cte.alias.lower() == table.name.lower():
+                    # A statement cannot write to its own WITH, so that is the table again.
+                    return not (isinstance(parent, _WRITES) and path[-2] is parent.this)
+    return False

@@ -1,0 +1,1 @@
+"""A made-up revenue analyst, on which the runtime detectors are shown and measured."""
