@@ -21,6 +21,7 @@ _SCHEMES: dict[str, Kind] = {
     "postgresql": "database",
 }
 _URL = re.compile(r"\s*([A-Za-z][A-Za-z0-9+.:-]*)://(.*?)\s*", re.DOTALL)
+_MISTYPED = re.compile(r"^\s*(?:https?|postgres(?:ql)?):|\bpassword\s*=", re.IGNORECASE)
 _SECRET_PARAMETER = re.compile("password|secret|_key$", re.IGNORECASE)
 
 
@@ -38,8 +39,8 @@ class Address:
         text = os.fspath(location)
         url = _URL.fullmatch(text)
         if not url:
-            if re.search(r"\bpassword\s*=", text):
-                raise RefusedError("name a database as postgresql://USER@HOST/NAME")
+            if _MISTYPED.search(text):
+                raise RefusedError("a URL is spelled postgresql://USER@HOST/NAME or https://HOST")
             return cls("path", text, text)
         scheme, rest = url[1].lower(), url[2]
         if scheme not in _SCHEMES:

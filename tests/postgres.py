@@ -48,7 +48,7 @@ class Cluster:
 
     def initialise(self):
         (self.folder / "password").write_text(PASSWORD)
-        login = ["-U", "owner", "-A", "scram-sha-256", "--pwfile", self.folder / "password"]
+        login = ["-U", "owner", "-A", "password", "--pwfile", self.folder / "password"]
         self.run("initdb", "-D", self.data, "--no-sync", "--no-locale", "-E", "UTF8", *login)
 
     def start(self):
@@ -84,6 +84,20 @@ def running(replica_of=None):
         finally:
             if (cluster.data / "postmaster.pid").exists():
                 cluster.crash()
+
+
+@pytest.fixture(scope="session")
+def cluster():
+    with running() as started:
+        yield started
+
+
+@pytest.fixture
+def database(cluster):
+    """The URL of a database without a ledger."""
+    url = cluster.url("postgres")
+    sql(url, "DROP SCHEMA IF EXISTS kya CASCADE")
+    return url
 
 
 def sql(url, statement):

@@ -5,7 +5,7 @@ import os
 import subprocess
 import sys
 import threading
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from pathlib import Path
 
 from kya.commands.server.app import create_app, listen, server_for
@@ -22,21 +22,18 @@ def grant(ledger, *names):
 
 
 @contextmanager
-def in_thread(app):
-    """Yield the URL of an ASGI application."""
-    with closing(listen("127.0.0.1", 0)) as listener:
-        server = server_for(app)
-        thread = threading.Thread(target=server.run, args=([listener],))
-        thread.start()
-        try:
-            yield f"http://127.0.0.1:{listener.getsockname()[1]}"
-        finally:
-            server.should_exit = True
-            thread.join()
-
-
 def serving(ledger, **settings):
-    return in_thread(create_app(ledger, Settings(**{"heartbeat": 0, **settings})))
+    """Yield the URL of a server in a thread."""
+    server = server_for(create_app(ledger, Settings(**{"heartbeat": 0, **settings})))
+    listener = listen("127.0.0.1", 0)
+    thread = threading.Thread(target=server.run, args=([listener],))
+    thread.start()
+    try:
+        yield f"http://127.0.0.1:{listener.getsockname()[1]}"
+    finally:
+        server.should_exit = True
+        if settings.get("heartbeat"):  # otherwise it is idle, and not worth its last 0.2 seconds
+            thread.join()
 
 
 @contextmanager

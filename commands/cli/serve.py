@@ -3,6 +3,7 @@
 import logging
 import os
 import re
+import signal
 import sys
 from contextlib import closing
 from datetime import timedelta
@@ -88,6 +89,8 @@ def serve(
             lines.append(f"No key may write yet. Grant one: {grant}")
         invocation.show({**place(view), "url": url}, lines)
         logging.basicConfig(stream=sys.stderr, format="%(asctime)s %(levelname)s %(message)s")
+        # uvicorn finishes its requests and raises the signal again; the ledger must close first.
+        signal.signal(signal.SIGTERM, lambda _number, _frame: sys.exit(0))
         server_for(app).run([listener])
 
 

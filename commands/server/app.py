@@ -7,7 +7,7 @@ from contextlib import asynccontextmanager
 
 import uvicorn
 from fastapi import APIRouter, Depends, FastAPI
-from fastapi.responses import PlainTextResponse, Response
+from fastapi.responses import Response
 from fastapi.security import HTTPBearer
 
 from ...ledger.errors import RefusedError
@@ -74,7 +74,9 @@ def create_app(ledger: Ledger, settings: Settings) -> FastAPI:
 def _watching(metrics: Metrics) -> APIRouter:
     router = APIRouter(responses=failures(401, 403))
 
-    @router.get("/metrics", response_class=PlainTextResponse)
+    @router.get(
+        "/metrics", response_class=Response, responses={200: {"content": {"text/plain": {}}}}
+    )
     def prometheus() -> Response:
         """Prometheus metrics."""
         return Response(metrics.text(), media_type=CONTENT_TYPE)

@@ -43,7 +43,8 @@ class Gate:
             request = Request(scope, receive)
             if scope["path"] != HEALTH:
                 self._admit(request)
-            await self._receive(request, body)
+                if request.method == "POST":
+                    await self._receive(request, body)
             await self._app(scope, replay, counting)
         except HttpError as error:
             await error.response()(scope, receive, counting)
@@ -66,7 +67,7 @@ class Gate:
             )
 
     async def _receive(self, request: Request, body: bytearray) -> None:
-        limit = self._settings.max_body if request.method == "POST" else 0
+        limit = self._settings.max_body
         too_large = HttpError(413, "refused", f"the body is over the limit of {limit:,} bytes")
         if int(request.headers.get("content-length", 0)) > limit:
             raise too_large

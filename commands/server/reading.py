@@ -38,7 +38,10 @@ class Names(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
     names: list[Annotated[str, Field(pattern="^[!-~]{1,256}$")]] = Field(
-        min_length=1, max_length=wire.MAX_STREAMS, examples=[["ledger"]]
+        min_length=1,
+        max_length=wire.MAX_STREAMS,
+        examples=[["ledger"]],
+        json_schema_extra={"uniqueItems": True},
     )
 
 

@@ -1,6 +1,7 @@
 import pytest
 
 from tests.ledger.support import grow, new_ledger
+from tests.postgres import cluster, database  # noqa: F401 - fixtures
 
 
 @pytest.fixture

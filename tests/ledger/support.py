@@ -18,7 +18,6 @@ from kya.ledger.keyfiles import KeyFolder, save_key
 from kya.ledger.merkle import Frontier
 from kya.ledger.records import RECORD_TYPES
 from kya.ledger.sources import subtree
-from kya.ledger.stores.sqlite import SqliteStore
 from kya.ledger.times import later
 
 ROOT = Path(__file__).parents[2]
@@ -95,13 +94,14 @@ def keep_key(folder, name, as_name=None):
     save_key(key(name), keys.path(as_name or name))
 
 
-def new_ledger(folder, sealer="ledger", clock=None):
+def new_ledger(folder, sealer="ledger", clock=None, database=None):
     """Create a ledger whose every byte is fixed: keys, nonce and time."""
     keep_key(folder, sealer, "ledger")
     keep_key(folder, "assessor")
     with mock.patch("kya.ledger.writer.secrets", SimpleNamespace(token_hex=hashed)):
         return Ledger.create(
-            folder,
+            database or folder,
+            home=folder,
             origin="example.org/ledger",
             recovery_key=key("recovery").public,
             clock=clock or Clock(),
@@ -161,7 +161,7 @@ class Forger:
 @contextmanager
 def forging(ledger):
     seal = ledger.view().seal
-    with closing(SqliteStore(ledger.path)) as store, store.writing() as tables:
+    with closing(ledger._store) as store, store.writing() as tables:
         frontier = Frontier.load(partial(subtree, tables), seal.seq + 1)
         chain = Chain(tables, frontier, seal.digest, bytes.fromhex(seal.payload["index"]))
         yield Forger(chain, seal.payload["ledger"])
