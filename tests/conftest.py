@@ -29,7 +29,7 @@ class Ran:
 def kya(tmp_path, monkeypatch, capsys):
     """kya("head", "--json", code=0) fails the test on any other exit code; code=None takes any."""
     monkeypatch.chdir(tmp_path)
-    for name in [name for name in os.environ if name.startswith("KYA_")]:
+    for name in [name for name in os.environ if name.startswith(("KYA_", "GITHUB_"))]:
         monkeypatch.delenv(name)
     monkeypatch.setenv("KYA_DEBUG", "1")
     monkeypatch.setenv("KYA_HEAD_MARKS", str(tmp_path / ".marks"))
