@@ -3,6 +3,7 @@
 import os
 import re
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Literal
 from urllib.parse import unquote
 
@@ -53,6 +54,13 @@ class Address:
             )
         base = f"{scheme}://{rest.rstrip('/')}"
         return cls("server", base, base)
+
+    @property
+    def is_published(self) -> bool:
+        """Whether it is what `kya publish` wrote: that folder, or the URL of its checkpoint."""
+        if self.kind == "path":
+            return Path(self.full, "checkpoint").is_file() and Path(self.full, "tile").is_dir()
+        return self.kind == "server" and self.full.endswith("/checkpoint")
 
     def __str__(self) -> str:
         return self.shown
