@@ -1,6 +1,7 @@
 """Build a dossier from a ledger or from KYA's frozen files, and check one that was handed over."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +13,7 @@ from ..ledger.records.kya import MANIFEST_SHAPE, PROFILE_SHAPE
 from ..ledger.shapes import ANYTHING, Array, checked
 from ..ledger.streams import document_stream
 from ..ledger.times import to_time
-from ..ledger.views import View
+from ..ledger.views import Needs, View
 from ..projections.dossier.findings import (
     MAX_OBSERVATIONS,
     Support,
@@ -20,18 +21,22 @@ from ..projections.dossier.findings import (
     verified_controls,
 )
 from ..projections.dossier.study import AtHand, Study
-from ..projections.dossier.verification import verify_of_ledger
+from ..projections.dossier.verification import OPTIONAL_PARTS, verify_of_ledger
 from ..projections.holdouts.history import find_holdout
 from ..projections.policy import Policy
 from ..projections.results import Result
 from ..projections.scenarios.stored import MAX_STORED_BYTES
-from ..projections.verdict.currency import present
+from ..projections.verdict.currency import Verdict, currency, present
 from ..projections.verdict.question import Question, Subject
 from .arguments import Document, File, Time, as_digest, as_document, as_policy, as_subject
 from .evaluation import core_evaluator, load_suite
 from .holdouts import shown_cases
+from .verdicts import witnessed_nodes
 
 MAX_FILE_BYTES = 64 << 20
+
+# Gives views, all at one head.
+Read = Callable[[Needs], View]
 
 
 def read_large(path: File) -> Any:
@@ -74,33 +79,35 @@ def dossier(
     controls = read_controls(benchmarks)
     view = ledger.view(question.needs, head=head, pin=pin)
     at = to_time(now) if now else view.at if head else present(view, ledger.clock())
-    return complete(ledger, view, Study(view, question, at, live=not now), controls)
+    study = Study(view, question, verdict_in(ledger, view, question, at, live=not now))
+    return complete(ledger, partial(ledger.view, head=view.head), study, controls)
+
+
+def verdict_in(ledger: Ledger, view: View, question: Question, at: str, *, live: bool) -> Verdict:
+    """Give what `kya currency` would, from a view that has been read already."""
+    nodes = witnessed_nodes(ledger, view, question, at if live else None)
+    return currency(view, question, at, live=live, index_nodes=nodes)
 
 
 def complete(
     ledger: Ledger,
-    view: View,
+    read: Read,
     study: Study,
     controls: Sequence[Json] = (),
-    *,
-    only: Collection[str] | None = None,
-    with_campaigns: bool = True,
+    without: Collection[str] = (),
 ) -> Result:
-    """Fetch the campaigns and originals that a study needs. `only` limits the originals used."""
-    try:
-        campaigns = ledger.view(study.needs, head=view.head) if with_campaigns else None
-    except NotInSliceError:
-        campaigns = None
-    held = [name for name in study.originals if name in ledger.originals]
-    held = [name for name in held if only is None or name in only]
+    """Fetch what else a study needs, but for the parts and originals named in `without`."""
+    campaigns = None if "campaigns" in without else _if_held(read, study.campaign_needs)
+    assessors = None if "disclosures" in without else _if_held(read, study.assessor_needs)
+    held = [name for name in study.originals if name in ledger.originals and name not in without]
     document, stored, revealed = study.scenario_evaluator, None, {}
     for name in held:
         with ledger.originals.open(name) as file:  # opening checks the digest
             if document and name == study.originals[0]:
                 stored = file.read(MAX_STORED_BYTES + 1)
     if stored and document and (commitment := document["holdoutCommitment"]):
-        revealed = _revealed(ledger, view, commitment)
-    return study.dossier(campaigns, AtHand(held, stored, revealed, controls))
+        revealed = _revealed(ledger, read, commitment)
+    return study.dossier(AtHand(campaigns, assessors, held, stored, revealed, controls))
 
 
 def verify_dossier(
@@ -117,18 +124,20 @@ def verify_dossier(
     if policy is not None and as_policy(policy).digest != question.policy.digest:
         raise RefusedError(f"the dossier was made under another policy, {question.policy.digest}")
     view = ledger.view(question.needs, head=claimed["head"])
-    # Only a dossier made by the clock calls a head from the future stale.
-    live = any(isinstance(t, dict) and t.get("id") == "head-stale" for t in claimed["triggers"])
-    study = Study(view, question, claimed["at"], live=live)
+    verdict = verdict_in(ledger, view, question, claimed["at"], live=False)
+    if any(verdict.json.get(name) != claimed.get(name) for name in ("triggers", "witnesses")):
+        # A dossier made by the clock also doubts a head or a cosignature from the future.
+        verdict = verdict_in(ledger, view, question, claimed["at"], live=True)
+    study = Study(view, question, verdict)
     had = {original["digest"] for original in claimed["originals"] if original["held"]}
-    with_campaigns = claimed.get("campaigns") is not None
-    controls = read_controls(benchmarks)
-    rebuilt = complete(ledger, view, study, controls, only=had, with_campaigns=with_campaigns)
-    unused = [name for name in study.originals if name not in had and name in ledger.originals]
+    without = [name for name in study.originals if name not in had]
+    without += [name for name in OPTIONAL_PARTS if claimed.get(name) is None]
+    read = partial(ledger.view, head=view.head)
+    rebuilt = complete(ledger, read, study, read_controls(benchmarks), without)
     return {
         **verify_of_ledger(claimed, rebuilt.json),
         "policyDigest": question.policy.digest,
-        "originalsLeftOut": unused,
+        "madeWithout": without,
         "eventsSince": newest.seal.seq - view.seal.seq,
     }
 
@@ -144,10 +153,14 @@ def _question_of(claimed: Json) -> Question:
     )
 
 
-def _revealed(ledger: Ledger, view: View, commitment: str) -> dict[int, Any]:
+def _if_held(read: Read, needs: Needs) -> View | None:
     try:
-        reveals = ledger.view(lambda _view: [document_stream(commitment)], head=view.head)
+        return read(needs)
     except NotInSliceError:
-        return {}
-    holdout = find_holdout(reveals, commitment)
+        return None
+
+
+def _revealed(ledger: Ledger, read: Read, commitment: str) -> dict[int, Any]:
+    view = _if_held(read, lambda _view: [document_stream(commitment)])
+    holdout = view and find_holdout(view, commitment)
     return shown_cases(ledger, holdout).cases if holdout else {}

@@ -128,6 +128,8 @@ def dossier_verify(invocation: Invocation, path: Path, **flags: Any) -> None:
         result = verify_of_files(claimed, _of_files(flags))
     whole = result["replayMatched"]
     print_json({**result, "pages": _compare_pages(path.parent, claimed) if whole else {}})
+    if result.get("madeWithout"):
+        warn("Its maker did without what `madeWithout` lists; `kya dossier` uses all that is here.")
     if not whole:
         warn("Only a part was checked: `notChecked` lists what could not be built again here.")
     answer_no_unless(whole)

@@ -13,13 +13,16 @@ _DIGESTS = ("subject", "profile", "policy", "evaluator", "report")
 
 def assessment_alone(report: Json) -> b.Page:
     copy = ("This page is a copy: ", b.Code("kya currency"), " tells whether it still holds.")
-    lead = [*synthetic(report), *objections(report), b.Figures(figures(report)), b.Text(copy)]
+    lead: list[b.Block] = [*synthetic(report), *objections(report)]
+    lead += [b.Figures(figures(report)), b.Text(copy)]
     return b.Page("Assessment", report["agentName"], lead, sections_of(report), decision(report))
 
 
-def sections_of(report: Json) -> list[b.Section]:
+def sections_of(report: Json, *, believed: bool = True) -> list[b.Section]:
+    """Results that are not `believed` get no colour."""
+    mark = badge if believed else b.Badge
     rows = [
-        (check_name(check), badge(check["status"]), check["independence"] or "nobody")
+        (check_name(check), mark(check["status"]), check["independence"] or "nobody")
         for check in report["checks"]
     ]
     return [
@@ -69,7 +72,8 @@ def dimensions(report: Json) -> b.Section:
 
 
 def check_name(check: Json) -> b.Inline:
-    name = check.get("checkId") or check["id"]
+    """Take a check of an assessment, or a dossier's finding about one."""
+    name = check.get("id") or check["checkId"]
     title = [] if check["title"] == name else [check["title"]]
     remarks = " · ".join([*(["Critical"] if check["critical"] else []), *title])
     return b.Code(name), b.Aside(remarks) if remarks else ""

@@ -26,7 +26,7 @@ def passes(dossier: Json, result: Json) -> b.Section:
 
 def failures(dossier: Json, result: Json) -> b.Section:
     report = dossier["assessment"]
-    rows = [
+    rows: list[tuple[b.Inline, ...]] = [
         (check_name(entry), (badge("fail"), " ", _reach(entry)), _why_failed(entry, result))
         for entry in dossier["failureModes"]
     ]

@@ -4,23 +4,27 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 
 from ..html import blocks as b
+from .words import aside
 
 _BAR_CELLS = 20
 # Outside a code span, GitHub would turn these into links, whatever is escaped.
 _LINKABLE = re.compile(r"([\w.+:/@-]*(?:@|://|www\.)[\w.+:/@-]*)", re.IGNORECASE)
-_MARKUP = re.compile(r"[\\`*_\[\]<>|&~#$]|^\s*[-+=]|(?<=\d)[.)](?=\s|$)")
+_MARKUP = re.compile(r"[\\`*_\[\]<>|&~#$]|^\s*[-+=]|^\s*\d+[.)](?=\s)")
 
 
 def as_markdown(page: b.Page) -> str:
     answer = f": {_escaped(page.answer.text)}" if page.answer else ""
     parts = [f"# {_escaped(page.title)}{answer}", *map(_block, page.lead)]
     for section in page.sections:
-        parts += [f"## {_escaped(section.title)}", *map(_block, section.blocks)]
+        if blocks := list(filter(None, map(_block, section.blocks))):
+            parts += [f"## {_escaped(section.title)}", *blocks]
     return "\n\n".join(filter(None, parts)) + "\n"
 
 
 def _block(block: b.Block) -> str:
     match block:
+        case b.Text(content=b.Aside(content=remark)):
+            return _inline(remark)
         case b.Text():
             return _inline(block.content)
         case b.Notice():
@@ -35,7 +39,7 @@ def _block(block: b.Block) -> str:
             names, *rows = zip(*block.entries, strict=True)
             return _table(names, rows)
         case b.Chart():
-            bars = [(name, _bar(span), f"{span.value} {note}") for name, span, note in block.rows]
+            bars = [(name, _bar(span), (span, aside(note))) for name, span, note in block.rows]
             return _table(("", "█ {}, ▒ {}".format(*block.key), "Of 1000"), bars)
         case b.Listing():
             fence = "`" * max(3, *(len(run) + 1 for run in re.findall("`*", "".join(block.lines))))

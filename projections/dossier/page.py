@@ -2,15 +2,18 @@
 
 from ...ledger.canonical import Json
 from ..html import blocks as b
+from ..text.witnesses import witness_rows
 from . import checks_page, past_page
 from .assessment_page import basis, dimensions
+from .disclosures import disclosure_section
+from .drift_page import drift
 from .study import DOSSIER_RESULT
 from .verdict_page import answer, lead
 from .words import moment
 
 
-def dossier_page(document: Json, *, attempts: int | None = None) -> b.Page:
-    """Take KYA's dossier, or a ledger's result around one. `attempts` limits those listed."""
+def dossier_page(document: Json, *, limit: int | None = None) -> b.Page:
+    """Take KYA's dossier, or a ledger's result around one. `limit` cuts the lists of its past."""
     result = document if document["schema"] == DOSSIER_RESULT else {}
     dossier = result.get("dossier", document)
     report = dossier["assessment"]
@@ -19,10 +22,12 @@ def dossier_page(document: Json, *, attempts: int | None = None) -> b.Page:
         sections += [past_page.over_time(result), past_page.scores(result)]
     sections += [checks_page.failures(dossier, result), checks_page.passes(dossier, result)]
     if result:
-        sections += [past_page.attempts(result, attempts), past_page.incidents(result)]
+        sections += [past_page.attempts(result, limit), past_page.incidents(result, limit)]
+        sections.append(drift(result["drift"]))
     sections += [
         checks_page.cost(dossier, result),
         checks_page.controls(dossier),
+        *([disclosure_section(result["disclosures"])] if result else []),
         checks_page.blind_spots(dossier),
         b.Section("What this rests on", [b.Facts([*basis(report), *_ledger_basis(result)])]),
         b.Section("Reproduce", _of_ledger(result) if result else _of_files(dossier)),
@@ -31,7 +36,7 @@ def dossier_page(document: Json, *, attempts: int | None = None) -> b.Page:
     return b.Page("Dossier", report["agentName"], top, sections, answer(dossier, result))
 
 
-def asking_flags(result: Json) -> list[str]:
+def _asking_again(result: Json) -> list[str]:
     """Return the lines of the command that asks a result's question again."""
     return [
         f"kya dossier --out again --policy dossier-policy.json --now {result['at']}",
@@ -51,7 +56,7 @@ def _ledger_basis(result: Json) -> list[tuple[str, b.Inline]]:
     if not result:
         return []
     keys = tuple(
-        (b.Code(key["id"]), b.Aside(key["role"] + (", revoked" if key["revoked"] else "")))
+        (" ", b.Code(key["id"]), b.Aside(key["role"] + (", revoked" if key["revoked"] else "")))
         for key in result["trustedKeys"]
     )
     sealed = f"event {result['headSeq']}, {moment(result['headAt'])}"
@@ -59,19 +64,31 @@ def _ledger_basis(result: Json) -> list[tuple[str, b.Inline]]:
         ("Trusted keys", keys or "none"),
         ("Ledger", b.Code(result["ledger"])),
         ("Head", (b.Code(result["head"]), b.Aside(sealed))),
+        *_witnesses(result["witnesses"]),
         *(("Set aside", f"{n:,}: {why}") for why, n in result["receiptsSetAside"].items()),
     ]
+
+
+def _witnesses(tally: Json | None) -> list[tuple[str, b.Inline]]:
+    if not tally:
+        return []
+    summary, *each = (words for _, words in witness_rows(tally))
+    return [("Witnesses", (summary, *map(b.Aside, each)))]
 
 
 def _of_ledger(result: Json) -> list[b.Block]:
     verify = ["kya dossier-verify --dossier dossier.json", *_benchmarks(result["dossier"])]
     return [
         b.Text(
-            "In this dossier's folder, with KYA_LEDGER set to any copy of the ledger, check it:"
+            (
+                "In this dossier's folder, with ",
+                b.Code("KYA_LEDGER"),
+                " naming a copy of the ledger:",
+            )
         ),
         command(verify),
         b.Text("Or build it again:"),
-        command(asking_flags(result)),
+        command(_asking_again(result)),
     ]
 
 

@@ -69,7 +69,7 @@ class Past:
         steps, ending = _steps(campaign, attempt), attempt.ending
         return {
             **self._run(attempt.receipts, [*attempt.receipts, *steps], corrections),
-            **self._about(attempt.subject),
+            **self.about(attempt.subject),
             "campaign": campaign.id,
             "name": campaign.plan.payload["name"],
             "attempt": attempt.id,
@@ -87,7 +87,7 @@ class Past:
         payloads = [receipt.payload for receipt in receipts]
         doubts = {entry.seq for record in records for entry in corrections.of(record)}
         return {
-            **(self._about(payloads[0]["subjectDigest"]) if payloads else {}),
+            **(self.about(payloads[0]["subjectDigest"]) if payloads else {}),
             **dict.fromkeys(("campaign", "name", "attempt", "reason")),
             "state": "unplanned",
             "afterTheFact": True,
@@ -101,7 +101,7 @@ class Past:
             "correctedAt": sorted(doubts),
         }
 
-    def _about(self, subject: str) -> Json:
+    def about(self, subject: str) -> Json:
         return {"subject": subject, "version": self.manifests[subject]["agent"]["version"]}
 
     def _incidents(self, subject: str, now: str) -> Iterator[Json]:
@@ -120,7 +120,7 @@ class Past:
             else:
                 state = "ignored" if record["id"] in ignored else "noted"
             yield {
-                **self._about(subject),
+                **self.about(subject),
                 **{name: record[name] for name in ("id", "kind", "severity", "refId")},
                 "seq": event.seq,
                 "record": event.record_digest,

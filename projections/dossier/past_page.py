@@ -1,6 +1,6 @@
 """The sections that only a ledger can give: attempts, incidents and scores over time."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence, Sized
 
 from ...ledger.canonical import Json
 from ...ledger.times import millis
@@ -31,7 +31,6 @@ def over_time(result: Json) -> b.Section:
 def attempts(result: Json, limit: int | None) -> b.Section:
     every = result["attempts"]
     assessed = result["dossier"]["assessment"]
-    shown = every[::-1][:limit]
     rows = [
         (
             when(row["at"], row["seq"]),
@@ -40,18 +39,17 @@ def attempts(result: Json, limit: int | None) -> b.Section:
             (_outcomes(row), aside(_remarks(row, assessed))),
             (signer(row["key"]), aside("" if row["trusted"] else "not trusted")),
         )
-        for row in shown
+        for row in every[::-1][:limit]
     ]
     columns = ("When", "Attempt", "State", "Checks", "Signer")
     blocks = [table_or("No key of the policy has planned or signed a run.", columns, rows)]
-    if len(shown) < len(every):
-        more = f"These are the newest of {len(every):,}. "
-        blocks.append(b.Text((more, b.Code("kya dossier"), " lists them all.")))
+    blocks += _cut(every, rows)
     blocks += _set_aside(result["setAside"]["attempts"] + result["setAside"]["runs"], "run")
     return b.Section("Attempts", blocks)
 
 
-def incidents(result: Json) -> b.Section:
+def incidents(result: Json, limit: int | None) -> b.Section:
+    every = result["incidents"]
     rows = [
         (
             when(row["at"], row["seq"]),
@@ -59,12 +57,12 @@ def incidents(result: Json) -> b.Section:
             (badge(row["state"]), aside(row["reason"])),
             (signer(row["key"]), b.Aside(row["role"])),
         )
-        for row in reversed(result["incidents"])
+        for row in every[::-1][:limit]
     ]
     columns = ("When", "Record", "State", "Signer")
     table = table_or("No key of the policy has reported an incident.", columns, rows)
     ignored = _set_aside(result["setAside"]["incidents"], "incident record")
-    return b.Section("Incidents and appeals", [table, *ignored])
+    return b.Section("Incidents and appeals", [table, *_cut(every, rows), *ignored])
 
 
 def scores(result: Json) -> b.Section:
@@ -72,7 +70,9 @@ def scores(result: Json) -> b.Section:
         return b.Section("Scores", [b.Text("This slice of the ledger lacks the item results.")])
     found = result["campaigns"]["scores"][::-1]
     scored = [score for score in found if not score["problem"]]
-    blocks = list(intervals(scored)) if scored else [b.Text("No campaign can be scored.")]
+    blocks: list[b.Block] = [b.Text("No campaign can be scored.")]
+    if scored:
+        blocks = list(intervals(scored))
     blocks += [
         b.Notice("warn", (campaign_link(score), f" cannot be scored: {score['problem']}"))
         for score in found
@@ -155,6 +155,11 @@ def _remarks(row: Json, report: Json) -> b.Inline | None:
     remarks += ["the assessed run"] if is_assessed else []
     remarks += [f"corrected at event {seq}" for seq in row["correctedAt"]]
     return ", ".join(remarks)
+
+
+def _cut(every: Sized, shown: Sized) -> list[b.Block]:
+    words = f"These are the newest of {len(every):,}. ", b.Code("kya dossier"), " lists them all."
+    return [b.Text(words)] if len(shown) < len(every) else []
 
 
 def _set_aside(number: int, noun: str) -> list[b.Block]:

@@ -1,12 +1,13 @@
 """A dossier from a ledger: KYA's, inside a result that adds all that a history can show."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from ...ledger.canonical import Json
 from ...ledger.errors import RefusedError, UpgradeNeededError
 from ...ledger.records.amendments import ERASURE
+from ...ledger.records.disclosure import assessor_stream
 from ...ledger.records.scenarios import SCENARIO_EVALUATOR
 from ...ledger.streams import document_stream, subject_stream
 from ...ledger.views import View
@@ -15,10 +16,12 @@ from ..campaigns.attempts import Attempt, Campaign
 from ..cards.campaign import score_needs
 from ..documents import find_document, find_manifest
 from ..results import Result, stamp
+from ..runtime.detection import detect
 from ..scenarios.evaluator import restored
 from ..scenarios.stored import decode_run
-from ..verdict.currency import currency
-from ..verdict.question import Question
+from ..verdict.currency import Verdict
+from ..verdict.question import Question, Subject
+from .disclosures import disclosures
 from .findings import Support, dossier_of_report
 from .past import Past
 from .scores import campaign_score, item_results
@@ -30,12 +33,27 @@ _FROM_THE_VERDICT = (
     *("at", "subject", "policyDigest", "evaluatorDigest", "trustedKeys", "receiptsSetAside"),
     *("reliable", "triggers", "waived", "tolerated", "changedFields", "openAttempts"),
 )
+_FROM_DETECTION = (
+    "status",
+    "rung",
+    "claim",
+    "findings",
+    "gaps",
+    "coverage",
+    "runs",
+    "runsSetAside",
+)
 
 
 @dataclass(frozen=True)
 class AtHand:
-    """What lies beside the ledger. `stored_run` is the first original of a scenario run."""
+    """What more could be had: views at the same head, which a slice may lack, and originals.
 
+    `stored_run` is the first original of a scenario run.
+    """
+
+    campaigns: View | None = None
+    assessors: View | None = None
     originals: Sequence[str] = ()
     stored_run: bytes | None = None
     revealed: Mapping[int, Any] = field(default_factory=dict)
@@ -45,9 +63,8 @@ class AtHand:
 class Study:
     """The verdict comes first. It tells which campaigns and originals the rest will need."""
 
-    def __init__(self, view: View, question: Question, now: str, *, live: bool = False) -> None:
-        self._view, self._question = view, question
-        self._verdict = verdict = currency(view, question, now, live=live)
+    def __init__(self, view: View, question: Question, verdict: Verdict) -> None:
+        self._view, self._question, self._verdict = view, question, verdict
         self._manifest = question.subject.resolve(view, question.policy)
         self._past = Past(view, self._manifest, question.policy)
         self._subject = verdict.report["subjectDigest"]
@@ -69,20 +86,27 @@ class Study:
         read = document_stream(named) in self._view.streams
         return find_document(self._view, named, SCENARIO_EVALUATOR) if read else None
 
-    def needs(self, view: View) -> Iterator[str]:
+    def campaign_needs(self, view: View) -> Iterator[str]:
         """Ask for the campaigns that are scored."""
         for campaign, _ in self._scored():
             yield from score_needs(campaign)(view)
 
-    def dossier(self, campaigns: View | None, at_hand: AtHand) -> Result:
-        """`campaigns` meets `needs` at the same head, or is None where a slice cannot."""
+    def assessor_needs(self, _view: View) -> Iterator[str]:
+        return map(assessor_stream, self._question.policy.roles)
+
+    def dossier(self, at_hand: AtHand) -> Result:
         verdict, question = self._verdict.json, self._question
+        exact = replace(question, subject=Subject.of_manifest(self._manifest))
+        drift = detect(self._view, exact, verdict["at"]).json
+        subjects = list(self._past.manifests)
+        later = subjects[subjects.index(verdict["subject"]) + 1 :]
         inputs = self._inputs()
         support, unreadable = self._support(inputs["profile"], at_hand)
         return Result(
             {
                 **stamp(DOSSIER_RESULT, self._view),
                 **{name: verdict[name] for name in _FROM_THE_VERDICT},
+                "witnesses": verdict.get("witnesses"),
                 "manifest": self._manifest,
                 "policy": question.policy.document,
                 "profile": question.profile,
@@ -92,7 +116,11 @@ class Study:
                 "attempts": self._past.attempts(),
                 "incidents": self._past.incidents(verdict["at"]),
                 "setAside": dict(self._past.set_aside),
-                "campaigns": campaigns and self._campaigns(campaigns),
+                "laterManifests": list(map(self._past.about, later)),
+                "drift": {name: drift[name] for name in _FROM_DETECTION},
+                "campaigns": at_hand.campaigns and self._campaigns(at_hand.campaigns),
+                "disclosures": at_hand.assessors
+                and disclosures(at_hand.assessors, question.policy),
             }
         )
 

@@ -8,6 +8,7 @@ from ..text.verdicts import verdict_words
 from .assessment_page import decision, figures, objections, synthetic
 from .words import cite, count, first_few, in_words, moment
 
+UNPINNED = "Without a pin, a cut or forked history would go unnoticed."
 _RECORDS_SHOWN = 5
 
 
@@ -26,9 +27,13 @@ def standing(verdict: Json) -> b.Badge:
 
 
 def lead(dossier: Json, result: Json) -> Iterator[b.Block]:
+    yield b.Text(_summary(dossier["assessment"], result))
+    yield from synthetic(dossier["assessment"])
+    yield from findings(dossier, result)
+
+
+def findings(dossier: Json, result: Json) -> Iterator[b.Block]:
     report, coverage = dossier["assessment"], dossier["coverage"]
-    yield b.Text(_summary(report, result))
-    yield from synthetic(report)
     yield from _contradictions(dossier, result)
     if result:
         yield from _alarms(result)
@@ -54,11 +59,9 @@ def _summary(report: Json, result: Json) -> str:
             f"As of {moment(report['assessedAt'])}, from frozen files. "
             "They cannot show other attempts, incidents or drift."
         )
-    trust = "" if result["completeness"] == "checked" else "No pin was given, so a cut or fork "
-    return (
-        f"Version {result['manifest']['agent']['version']}, as of {moment(result['at'])}, at event "
-        f"{result['headSeq']}. {trust and trust + 'would go unnoticed.'}"
-    )
+    version = result["manifest"]["agent"]["version"]
+    place = f"Version {version}, at event {result['headSeq']}, as of {moment(result['at'])}."
+    return place if result["completeness"] == "checked" else f"{place} {UNPINNED}"
 
 
 def _contradictions(dossier: Json, result: Json) -> Iterator[b.Notice]:
@@ -99,6 +102,11 @@ def _alarms(result: Json) -> Iterator[b.Notice]:
         events = first_few([str(entry["seq"]) for entry in tolerated])
         yield _alarm(
             "allowed", f"{count(len(tolerated), 'adverse run')}, at event {events}", "warn"
+        )
+    if later := result["laterManifests"]:
+        versions = first_few([entry["version"] for entry in later])
+        yield _alarm(
+            "not covered", f"The agent has later manifests, of version {versions}.", "warn"
         )
     if unended := result["openAttempts"]:
         yield _alarm("not ended", count(unended, "planned attempt"), "plain")

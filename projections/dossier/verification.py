@@ -6,16 +6,18 @@ from typing import Any
 
 from ...ledger.canonical import Json
 from ...ledger.errors import RefusedError, UpgradeNeededError
-from ...ledger.shapes import ANYTHING, BOOLEAN, HASH, TIME, Array, Integer, Object, checked
+from ...ledger.shapes import ANYTHING, BOOLEAN, HASH, TIME, Array, Integer, Object, Shape, checked
 from ..results import RULES
 from ..universes.files import IMPLEMENTATION
 from .findings import DOSSIER, large_digest
 from .study import DOSSIER_RESULT
 
+# Null in a dossier from a slice that lacks their streams.
+OPTIONAL_PARTS = ("campaigns", "disclosures")
 # The members of KYA's dossier that follow from the receipts and control runs alone.
 _WITHOUT_ORIGINALS = ("schema", "inputsDigest", "benchmarkRunDigests", "assessment", "assurance")
 _ORIGINAL = Object({"digest": HASH, "held": BOOLEAN, "erasedAt": ANYTHING})
-_HOW_TO_BUILD = {
+_HOW_TO_BUILD: dict[str, Shape] = {
     **dict.fromkeys(("ledger", "head", "subject", "evaluatorDigest"), HASH),
     "rules": Integer(1),
     "at": TIME,
@@ -62,8 +64,9 @@ def verify_of_ledger(claimed: Json, rebuilt: Json) -> Json:
     if _held(claimed) - _held(rebuilt):
         outer_skipped |= {"originals", "unreadableOriginal"}
         inner_skipped = rebuilt["dossier"].keys() - _WITHOUT_ORIGINALS
-    if rebuilt["campaigns"] is None and claimed.get("campaigns") is not None:
-        outer_skipped.add("campaigns")
+    outer_skipped |= {
+        name for name in OPTIONAL_PARTS if rebuilt[name] is None and claimed.get(name) is not None
+    }
     _require_same(inner, rebuilt["dossier"], inner_skipped)
     # Whether its maker held a pin is no part of the findings, and nobody else can check it.
     _require_same(claimed, rebuilt, {*outer_skipped, "dossier", "completeness"})

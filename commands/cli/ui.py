@@ -1,0 +1,47 @@
+"""`kya ui`."""
+
+import os
+from contextlib import suppress
+from pathlib import Path
+
+import click
+
+from ...ledger.stores.sqlite import DATABASE
+from ..ui.dashboard import Dashboard
+from ..ui.server import DashboardServer
+from .invocation import Invocation, ledger_option, now_option, pass_invocation
+from .options import FILE, pin_option
+from .output import say, warn
+
+
+@click.command()
+@click.option(
+    "--policy",
+    "policies",
+    type=FILE,
+    multiple=True,
+    help="Judge agents by this. Repeat it for several profiles. Default: each agent's own.",
+)
+@pin_option
+@click.option(
+    "--port", type=click.IntRange(0, 65535), default=4173, show_default=True, help="0 takes any."
+)
+@now_option
+@ledger_option
+@pass_invocation
+def ui(invocation: Invocation, policies: tuple[Path, ...], pin: Path | None, port: int) -> None:
+    """Browse a ledger in a read-only dashboard, on this machine only.
+
+    Without a ledger, it shows five synthetic reference cases.
+
+    \b
+    kya ui --policy policy.json --pin my.pin
+    """
+    is_meant = invocation.ledger_flag or os.environ.get("KYA_LEDGER") or policies or pin
+    ledger = invocation.ledger() if is_meant or (invocation.location / DATABASE).exists() else None
+    with DashboardServer(Dashboard(ledger, policies, pin, invocation.now), port) as server:
+        say([f"Open {server.url}"])
+        absence = "" if ledger else "There is no ledger here, so it shows the reference cases. "
+        warn(f"{absence}Press Ctrl-C to stop.")
+        with suppress(KeyboardInterrupt):
+            server.serve_forever()

@@ -1,0 +1,1 @@
+"""The dashboard: read-only pages over any ledger, served on loopback."""

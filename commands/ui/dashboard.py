@@ -1,0 +1,160 @@
+"""Each address of the dashboard, and the page that it gives."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from http import HTTPStatus
+from pathlib import Path
+
+from ...ledger.errors import KyaError, RefusedError, VerificationError
+from ...ledger.ledger import Ledger
+from ...ledger.records.universe import UNIVERSES_STREAM
+from ...ledger.times import system_clock
+from ...projections.cards.campaign import score_needs
+from ...projections.dashboard import cases, claimed
+from ...projections.dashboard.campaign import campaign_page
+from ...projections.dashboard.events import event_page
+from ...projections.dashboard.universes import tree_page, universe_page
+from ...projections.dossier.words import moment
+from ...projections.html import Site, as_html
+from ...projections.html import blocks as b
+from ...projections.universes.tree import Tree
+from .. import universes
+from ..arguments import as_digest
+from ..evaluation import core_evaluator
+from ..lookup import find_event
+from . import log
+from .agents import Agents
+from .directory import Directory
+from .queries import NoSuchPageError, Query, number_in
+from .reading import Follower, Reading
+
+# Replaying a universe undoes every event since its head. Past this many, each waits to be opened.
+_UNDONE_PER_PAGE = 10_000
+_LEDGER_TABS = [
+    b.Link("Agents", "/"),
+    b.Link("Events", "/events"),
+    b.Link("Universes", "/universes"),
+]
+_OTHER_TABS = [
+    b.Link("Cases", "/cases", {"at": None}),
+    b.Link("Open a file", "/claimed", {"at": None}),
+]
+_TAB_OF = {
+    "/agent": "/",
+    "/campaign": "/",
+    "/event": "/events",
+    "/universe": "/universes",
+    "/case": "/cases",
+}
+
+Reply = tuple[HTTPStatus, str]
+
+
+class Dashboard:
+    """Without a ledger, it has only the reference cases and others' files to show."""
+
+    def __init__(
+        self,
+        ledger: Ledger | None,
+        policies: Sequence[Path] = (),
+        pin: Path | None = None,
+        now: str | None = None,
+    ) -> None:
+        self._agents = Agents(policies)
+        self._following = ledger and (Follower(ledger, pin, now), Directory(ledger))
+        self._tabs = [*(_LEDGER_TABS if ledger else ()), *_OTHER_TABS]
+        self._failure: VerificationError | None = None
+
+    def get(self, path: str, query: Query) -> Reply:
+        return self.replying(path, lambda site: self._route(site, path, query))
+
+    def replying(self, path: str, make: Callable[[Site], tuple[b.Page, Site]]) -> Reply:
+        site = Site(self._tabs, _TAB_OF.get(path, path))
+        problem: KyaError
+        try:
+            return HTTPStatus.OK, as_html(*make(site))
+        except VerificationError as error:
+            self._failure = error
+            return HTTPStatus.CONFLICT, as_html(_failed(error), site)
+        except NoSuchPageError as error:
+            status, title, problem = HTTPStatus.NOT_FOUND, "There is no such page", error
+        except RefusedError as error:
+            status, title, problem = HTTPStatus.BAD_REQUEST, "That cannot be shown", error
+        except KyaError as error:
+            status, title, problem = (
+                HTTPStatus.SERVICE_UNAVAILABLE,
+                "The ledger is out of reach",
+                error,
+            )
+        return status, as_html(b.Page("Dashboard", title, [b.Notice("warn", str(problem))]), site)
+
+    def _route(self, site: Site, path: str, query: Query) -> tuple[b.Page, Site]:
+        if path == "/claimed":
+            return claimed.upload_page(), site
+        if path == "/cases" or (path == "/" and not self._following):
+            return cases.cases_page(core_evaluator(), system_clock()), replace(
+                site, current="/cases"
+            )
+        if path == "/case" and query.get("name") in cases.CASES:
+            return cases.case_page(query["name"], core_evaluator(), system_clock()), site
+        pages: dict[str, Callable[[Reading, Query], b.Page]] = {
+            "/agent": self._agents.one,
+            "/campaign": _campaign,
+            "/events": log.events,
+            "/event": _event,
+            "/universes": _universes,
+            "/universe": _universe,
+        }
+        if not self._following or (path != "/" and path not in pages):
+            raise NoSuchPageError("Choose one of the pages above.")
+        if self._failure:  # a page that happens to miss the damage must not look healthy
+            raise self._failure.with_traceback(None)
+        follower, directory = self._following
+        reading = follower.reading(query.get("at", ""))
+        view = reading.base
+        head = f"Head {view.head}, event {view.seal.seq}, sealed {moment(view.at)}."
+        head += " Each page proves what it shows; kya audit checks the rest."
+        at = view.seal.seq if reading.is_earlier else None
+        site = replace(site, origin=view.authority.origin, head=head, at=at)
+        if path != "/":
+            return pages[path](reading, query), site
+        names, is_whole = directory.agents(reading.newest, view.seal.seq)
+        return self._agents.listed(reading, query, names, is_whole), replace(
+            site, refresh=not is_whole
+        )
+
+
+def _failed(error: VerificationError) -> b.Page:
+    advice = (
+        "No verdict will be shown until the dashboard is restarted. ",
+        b.Code("kya audit"),
+        " checks the whole ledger, and names the first bad event.",
+    )
+    lead: list[b.Block] = [b.Notice("bad", str(error)), b.Text(advice)]
+    return b.Page("Dashboard", "The ledger failed verification", lead, (), b.Badge("Failed", "bad"))
+
+
+def _campaign(reading: Reading, query: Query) -> b.Page:
+    campaign = as_digest(query.get("id", ""), "campaign")
+    return campaign_page(reading.view(score_needs(campaign)), campaign, number_in(query, "from", 0))
+
+
+def _event(reading: Reading, query: Query) -> b.Page:
+    return event_page(find_event(reading.ledger, reading.base, query.get("ref", "")))
+
+
+def _universes(reading: Reading, _query: Query) -> b.Page:
+    tree = Tree(reading.view(lambda _view: [UNIVERSES_STREAM]))
+    size = reading.newest.seal.seq
+    undone = sum(max(100, size - event.claimed["headSeq"]) for event in tree.events.values())
+    replayed = []
+    if tree.events and undone <= _UNDONE_PER_PAGE:
+        replayed = universes.list_universes(reading.ledger, head=reading.base.head).json[
+            "universes"
+        ]
+    return tree_page(tree, {universe["universe"]: universe for universe in replayed})
+
+
+def _universe(reading: Reading, query: Query) -> b.Page:
+    name = as_digest(query.get("id", ""), "universe")
+    return universe_page(universes.replay(reading.ledger, name, head=reading.base.head).json)

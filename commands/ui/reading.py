@@ -1,0 +1,85 @@
+"""One request's hold on the ledger: a fixed head, however the ledger grows meanwhile."""
+
+import threading
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+
+from ...ledger.errors import ForkError, RefusedError, RollbackError
+from ...ledger.events import Event
+from ...ledger.ledger import Ledger
+from ...ledger.records.structure import SEAL
+from ...ledger.views import Needs, View
+from ...projections.dashboard.earlier import as_it_was
+from ...projections.verdict.currency import Verdict, present
+from ...projections.verdict.question import Question
+from ..dossiers import verdict_in
+from ..lookup import find_event
+
+_SEAL_WITHIN = 20_000
+
+
+@dataclass(frozen=True)
+class Reading:
+    """`base` is at the head that was asked for: the newest, unless `is_earlier`.
+
+    `now` is the time of every verdict, and `is_live` tells whether that came from the clock.
+    """
+
+    ledger: Ledger
+    pin: Path | None
+    newest: View
+    base: View
+    is_earlier: bool
+    now: str
+    is_live: bool
+
+    def verdict(self, view: View, question: Question) -> Verdict:
+        return verdict_in(self.ledger, view, question, self.now, live=self.is_live)
+
+    def view(self, needs: Needs) -> View:
+        seal = self.base.seal
+
+        def needs_then(view: View) -> list[str]:
+            _require_within(self.ledger, view, seal)
+            return list(needs(as_it_was(view, seal)))
+
+        return as_it_was(self.ledger.view(needs_then, pin=self.pin), seal)
+
+
+class Follower:
+    """Remembers the furthest head, so that a cut or a fork while the dashboard runs is seen."""
+
+    def __init__(self, ledger: Ledger, pin: Path | None, now: str | None) -> None:
+        self._ledger, self._pin, self._now = ledger, pin, now
+        self._furthest = ledger.view(pin=pin).seal
+        self._turn = threading.Lock()
+
+    def reading(self, at: str) -> Reading:
+        """`at` is empty, a head's digest, or the number of an event that the head is not past."""
+        with self._turn:
+            newest = self._ledger.view(pin=self._pin)
+            _require_within(self._ledger, newest, self._furthest)
+            self._furthest = newest.seal
+        base = as_it_was(newest, self._seal_by(newest, at)) if at else newest
+        fixed = base.at if at else self._now  # an earlier head is judged as of its own time
+        now = fixed or present(base, self._ledger.clock())
+        return Reading(self._ledger, self._pin, newest, base, bool(at), now, is_live=not fixed)
+
+    def _seal_by(self, newest: View, at: str) -> Event:
+        event = find_event(self._ledger, newest, at)
+        if event.type != SEAL and event.digest == at.lower():
+            raise RefusedError(f"that is the digest of event {event.seq}, which is no head")
+        for earlier in islice(self._ledger.history(newest, event.seq), _SEAL_WITHIN):
+            if earlier.type == SEAL:
+                return earlier
+        raise RefusedError(f"no head is at or shortly before event {event.seq}; try a later one")
+
+
+def _require_within(ledger: Ledger, view: View, seal: Event) -> None:
+    if view.seal.seq < seal.seq:
+        raise RollbackError(
+            f"the ledger ends at event {view.seal.seq}, but event {seal.seq} was seen here"
+        )
+    if view.head != seal.digest and next(ledger.history(view, seal.seq)).digest != seal.digest:
+        raise ForkError(f"the ledger no longer holds the head {seal.digest}, seen here earlier")
