@@ -21,10 +21,13 @@ if TYPE_CHECKING:
     from .catalogs.snapshots import snapshot_datahub, snapshot_file
     from .claims import declare
     from .detection import detect
+    from .disclosures import disclose, standing, withdraw_disclosure
     from .imports.importer import Imported, import_log
     from .imports.traces import import_trace
     from .incidents import Filed, appeal_incident, report_incident, resolve_incident
     from .planning import Planned, plan_campaign
+    from .policy_templates import policy_from_template
+    from .privacy.scan import scan
     from .recording.recorder import Recorder
     from .rejudging import rejudge
     from .replaying import replay
@@ -66,48 +69,64 @@ __all__ = [
     "currency",
     "declare",
     "detect",
+    "disclose",
     "import_log",
     "import_trace",
     "plan_campaign",
+    "policy_from_template",
     "rejudge",
     "replay",
     "report_incident",
     "resolve_incident",
     "run_campaign",
+    "scan",
     "score",
     "snapshot_datahub",
     "snapshot_file",
+    "standing",
     "starter_manifest",
+    "withdraw_disclosure",
 ]
 
 # Imported on first use, because the command line passes through here and needs few of them.
-_HOMES = (
-    "verdicts",
-    "replaying",
-    "incidents",
-    "starters",
-    "planning",
-    "campaigns",
-    "imports.importer",
-    "detection",
-    "claims",
-    "recording.recorder",
-    "imports.traces",
-    "catalogs.snapshots",
-    "scores",
-    "suites",
-    "runner",
-    "rejudging",
-    "agents.protocol",
-    "agents.command",
-    "agents.function",
-    "agents.chat",
-)
+_HOMES = {
+    "..projections.campaigns.replay": "Replayed",
+    "..projections.cards.campaign": "Scored",
+    "..projections.results": "Result",
+    "..projections.runtime.detection": "Detected",
+    "..projections.verdict.assessment": "Assessed",
+    "..projections.verdict.currency": "Verdict",
+    ".agents.chat": "ChatAdapter Endpoint",
+    ".agents.command": "CommandAdapter",
+    ".agents.function": "FunctionAdapter",
+    ".agents.limits": "Limits",
+    ".agents.protocol": "Adapter AdapterError Origin",
+    ".agents.reference": "ReferenceAdapter",
+    ".attempts": "Run",
+    ".campaigns": "CampaignWriter NothingToStartError Step",
+    ".catalogs.snapshots": "snapshot_datahub snapshot_file",
+    ".claims": "declare",
+    ".detection": "detect",
+    ".disclosures": "disclose standing withdraw_disclosure",
+    ".imports.importer": "Imported import_log",
+    ".imports.traces": "import_trace",
+    ".incidents": "Filed appeal_incident report_incident resolve_incident",
+    ".planning": "Planned plan_campaign",
+    ".policy_templates": "policy_from_template",
+    ".privacy.scan": "scan",
+    ".recording.recorder": "Recorder",
+    ".rejudging": "rejudge",
+    ".replaying": "replay",
+    ".runner": "Ran run_campaign",
+    ".scores": "score",
+    ".starters": "starter_manifest",
+    ".suites": "choose_evaluator",
+    ".verdicts": "assess check currency",
+}
 
 
 def __getattr__(name: str) -> object:
-    for home in _HOMES if name in __all__ else ():
-        module = importlib.import_module(f".{home}", __name__)
-        if hasattr(module, name):
-            return getattr(module, name)
+    for home, names in _HOMES.items():
+        if name in names.split():
+            return getattr(importlib.import_module(home, __name__), name)
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -40,10 +40,11 @@ def as_policy(given: Document) -> Policy:
 
 def as_subject(given: Document) -> Subject:
     """Take a digest, a manifest or its file, or else an agent's name, perhaps as NAME@VERSION."""
+    # A digest comes first: the change under test could add a file of that name.
+    if isinstance(given, str) and HASH.matches(given.strip().lower()):
+        return Subject(given.strip().lower())
     if isinstance(given, str) and not Path(given).is_file():
         name = given.strip()
-        if HASH.matches(name.lower()):
-            return Subject(name.lower())
         agent, at, version = name.partition("@")
         if ID.matches(agent) and bool(at) == bool(version) and not name.endswith(".json"):
             return Subject(agent=agent, version=version or None)

@@ -31,7 +31,8 @@ def prepare(
     _require_trusted(policy, key)
     if target not in rules.writeback_targets:
         raise RefusedError(
-            f"the policy does not allow writing to {target}; see `kya policy set --writeback-target`"
+            f"the policy does not allow writing to {target}; "
+            "see `kya policy set --writeback-target`"
         )
     found = detect(ledger, subject, policy, evaluator=evaluator)
     if found.status == VERIFIED:

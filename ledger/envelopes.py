@@ -12,7 +12,7 @@ from .shapes import ANYTHING, HASH, Object, Shape, ShapeError
 
 _ENVELOPE = Object({"payload": ANYTHING, "proof": ANYTHING})
 _PROOF = Object(dict.fromkeys(("algorithm", "keyId", "publicKey", "signature"), ANYTHING))
-_SIGNATURE = re.compile("[A-Za-z0-9_-]{86}")
+SIGNATURE_SHAPE = re.compile("[A-Za-z0-9_-]{86}")
 
 
 class EnvelopeError(RefusedError):
@@ -84,7 +84,7 @@ def _check_proof(proof: Json) -> PublicKey:
     if key.id != proof["keyId"]:
         raise _bad_proof("KEY_ID_MISMATCH", "keyId", kya.KEY_ID_MISMATCH)
     signature = proof["signature"]
-    if not isinstance(signature, str) or not _SIGNATURE.fullmatch(signature):
+    if not isinstance(signature, str) or not SIGNATURE_SHAPE.fullmatch(signature):
         raise _bad_proof("INVALID_SIGNATURE_ENCODING", "signature", kya.INVALID_SIGNATURE_ENCODING)
     if signature[-1] not in "AQgw":  # the four spare bits must be zero
         raise _bad_proof("INVALID_SIGNATURE_ENCODING", "signature", kya.NON_CANONICAL_SIGNATURE)

@@ -14,7 +14,9 @@ from .canonical import sha256
 from .shapes import ShapeError
 
 _SPKI_PREFIX = bytes.fromhex("302a300506032b6570032100")
-_PEM = re.compile("-----BEGIN PUBLIC KEY-----\n([A-Za-z0-9+/]{59}=)\n-----END PUBLIC KEY-----\n")
+PEM_FORM = re.compile(
+    "-----BEGIN PUBLIC KEY-----\n([A-Za-z0-9+/]{59}=)\n-----END PUBLIC KEY-----\n"
+)
 
 _P = 2**255 - 19
 _D = -121665 * pow(121666, -1, _P) % _P
@@ -43,7 +45,7 @@ class PublicKey:
     @classmethod
     def from_pem(cls, pem: object) -> "PublicKey":
         """Accept only the one spelling that KYA hashes."""
-        if not isinstance(pem, str) or not _PEM.fullmatch(pem):
+        if not isinstance(pem, str) or not PEM_FORM.fullmatch(pem):
             raise ShapeError(kya.INVALID_PEM, "three lines, each ending in a line feed")
         return _decode_pem(pem)
 

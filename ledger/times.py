@@ -11,7 +11,7 @@ HOUR = 3600 * SECOND
 DAY = 24 * HOUR
 CLOCK_SKEW = 300 * SECOND
 
-_FORM = re.compile(r"\d{4}-\d\d-\d\dT([01]\d|2[0-3]):\d\d:\d\d\.\d{3}Z", re.ASCII)
+TIME_FORM = re.compile(r"\d{4}-\d\d-\d\dT([01]\d|2[0-3]):\d\d:\d\d\.\d{3}Z", re.ASCII)
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _MILLISECOND = timedelta(milliseconds=1)
 # KYA allows the year 0000 and datetime does not. The calendar repeats every 400 years.
@@ -20,7 +20,7 @@ _YEAR_ONE = -62_135_596_800_000
 
 
 def is_time(text: str) -> bool:
-    if not _FORM.fullmatch(text):
+    if not TIME_FORM.fullmatch(text):
         return False
     try:
         millis(text)

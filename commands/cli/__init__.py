@@ -10,7 +10,7 @@ import click
 from ...ledger.errors import KyaError, UpgradeNeededError, VerificationError
 from .groups import LazyGroup
 from .invocation import Invocation, ledger_option
-from .output import INTERRUPTED, NOT_VERIFIED, REFUSED, warn
+from .output import INTERRUPTED, NOT_VERIFIED, REFUSED, print_json, warn
 
 _COMMANDS = {
     "Start": {"demo": "start:demo", "init": "start:init"},
@@ -142,5 +142,5 @@ def main() -> None:
 def _fail(invocation: Invocation, kind: str, message: str, seq: int | None = None) -> int:
     warn(f"kya: {message}")
     if invocation.as_json:
-        click.echo(json.dumps({"error": {"kind": kind, "message": message, "seq": seq}}))
+        print_json({"error": {"kind": kind, "message": message, "seq": seq}})
     return REFUSED

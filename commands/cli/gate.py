@@ -12,7 +12,7 @@ from ...ledger.canonical import Json, digest
 from ...ledger.errors import KyaError, RefusedError, VerificationError
 from ...ledger.files import os_errors, read_json
 from ...ledger.records.kya import MANIFEST_SHAPE, PROFILE_SHAPE
-from ...ledger.shapes import HASH, checked
+from ...ledger.shapes import checked
 from ...ledger.times import system_clock
 from ...profiles import core_profile
 from ...projections.gate import github
@@ -26,7 +26,7 @@ from ..scores import read_indented
 from .invocation import Invocation
 from .kya_files import kya_policy, require_file_mode
 from .modes import require_flags
-from .output import NOT_VERIFIED, REFUSED, answer_no_unless, say, warn
+from .output import NOT_VERIFIED, REFUSED, answer_no_unless, in_github, say, tell_runner
 
 _PINNING = ("expect_policy_digest", "expect_evaluator_digest", "require_pins")
 _EITHER_FILE_MODE = (*_PINNING, "incidents", "fail_on", "allow_fixture")
@@ -46,21 +46,15 @@ def run_gate(invocation: Invocation, flags: Flags) -> None:
     except (KyaError, click.UsageError) as error:
         code = NOT_VERIFIED if isinstance(error, VerificationError) else REFUSED
         _tell_github(invocation, github.report_failure(str(error), code))
-        if _in_github() and "##[" in str(error):
-            defused = VerificationError if code == NOT_VERIFIED else RefusedError
-            raise defused(github.inert(str(error))) from None
         raise
     _tell_github(invocation, github.report_outcome(outcome))
-    say(map(github.inert, lines) if _in_github() else lines)
+    say(lines)
     answer_no_unless(outcome.passes)
 
 
 def _over_a_ledger(invocation: Invocation, flags: Flags) -> tuple[Outcome, list[str]]:
     optional = [*_PINNING, *_OF_A_QUESTION, "assessment"]
     require_flags(flags, "A gate over a ledger", ["subject", "policy"], optional)
-    # The change under test could add such a file, and have an older, measured manifest judged.
-    if HASH.matches(flags["subject"].strip().lower()) and Path(flags["subject"]).exists():
-        raise RefusedError(f"--subject {flags['subject']} is both a digest and a file")
     policy = as_policy(flags["policy"])
     # A policy that names its evaluator pins it as well as a flag could.
     evaluator = flags["expect_evaluator_digest"] or policy.evaluator
@@ -160,21 +154,13 @@ def _json_lines(value: Json) -> list[str]:
     return json.dumps(value, indent=2, sort_keys=True).split("\n")
 
 
-def _in_github() -> bool:
-    return os.environ.get("GITHUB_ACTIONS") == "true"
-
-
 def _tell_github(invocation: Invocation, report: github.StepReport) -> None:
     # The outputs go last: they must not say "reliable" for a step that then fails.
     _append_to("GITHUB_STEP_SUMMARY", [report.markdown])
     _append_to("GITHUB_OUTPUT", (f"{name}={value}\n" for name, value in report.outputs.items()))
-    if not _in_github():
-        return
-    if invocation.as_json:  # stdout stays one JSON value; the runner reads stderr too
-        for line in report.annotations:
-            warn(line)
-    else:
-        say(report.annotations)
+    if in_github():
+        # With --json, stdout stays one JSON value; the runner reads stderr too.
+        tell_runner(report.annotations, on_stderr=invocation.as_json)
 
 
 def _append_to(variable: str, texts: Iterable[str]) -> None:

@@ -1,6 +1,7 @@
 """Everything that reaches the terminal. Others' text stays text."""
 
 import json
+import os
 import shlex
 import shutil
 import sys
@@ -16,16 +17,22 @@ REFUSED, NO, NOT_VERIFIED, INTERRUPTED = 1, 2, 3, 130
 
 def say(lines: Iterable[str]) -> None:
     for line in lines:
-        click.echo(_printable(line))
+        click.echo(_inert_in_github(_printable(line)))
 
 
 def warn(line: str) -> None:
-    click.echo(_printable(line), err=True)
+    click.echo(_inert_in_github(_printable(line)), err=True)
+
+
+def tell_runner(commands: Iterable[str], *, on_stderr: bool) -> None:
+    """Print GitHub's workflow commands. No other output can be taken for one."""
+    for line in commands:
+        click.echo(_printable(line), err=on_stderr)
 
 
 def print_json(value: Any) -> None:
     """Sorted and in ASCII, so that equal results are equal bytes on every machine."""
-    click.echo(json.dumps(value, indent=2, sort_keys=True))
+    click.echo(_inert_in_github(json.dumps(value, indent=2, sort_keys=True)))
 
 
 def write_bytes(file: BinaryIO) -> None:
@@ -59,3 +66,15 @@ def progress_bar(unit: str) -> Progress:
 def _printable(line: str) -> str:
     """Escape what could move the cursor, fake a line or reverse the text."""
     return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in line)
+
+
+def _inert_in_github(text: str) -> str:
+    if not in_github():
+        return text
+    from ...projections.gate.github import inert
+
+    return inert(text)
+
+
+def in_github() -> bool:
+    return os.environ.get("GITHUB_ACTIONS") == "true"

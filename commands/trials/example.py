@@ -56,11 +56,10 @@ def run_example(folder: Path) -> Iterator[tuple[str, Detected]]:
 
 
 async def _ask_for_revenue(folder: Path, subject: str, version: str) -> str:
-    python = [sys.executable, "-m"]
     proxy = ["record", "--ledger", str(folder), "--key", setting.RECORDER, "--subject", subject]
-    server = [*python, f"{__package__}.server", str(folder / WAREHOUSE)]
-    command, *words = *python, "kya.commands.cli", *proxy, "--sql-dialect", "duckdb", "--", *server
-    async with Client(StdioServerParameters(command=command, args=words)) as client:
+    server = [sys.executable, "-m", f"{__package__}.server", str(folder / WAREHOUSE)]
+    words = ["-m", "kya.commands.cli", *proxy, "--sql-dialect", "duckdb", "--", *server]
+    async with Client(StdioServerParameters(command=sys.executable, args=words)) as client:
         await client.list_tools()
         replies = [await client.call_tool(*call) for call in _SCRIPTS[version]]
     answer = replies[0].content[0]

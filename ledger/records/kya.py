@@ -38,7 +38,7 @@ AGE_IN_SECONDS = Integer(1, 31_536_000)
 _PERMISSIONS = Array(ID, 0, 256, distinct=True)
 
 
-class _PublicKeyPem:
+class PublicKeyPem:
     def check(self, value: Any) -> None:
         PublicKey.from_pem(value)
 
@@ -132,7 +132,7 @@ PROFILE_SHAPE = Object(
 )
 
 _TRUSTED_KEY = Object(
-    {"publicKey": _PublicKeyPem(), "id": HASH, "role": OneOf(*ROLES)},
+    {"publicKey": PublicKeyPem(), "id": HASH, "role": OneOf(*ROLES)},
     rules={
         "id": lambda entry: require(
             PublicKey.from_pem(entry["publicKey"]).id == entry["id"], "is not the id of publicKey"

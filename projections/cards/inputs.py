@@ -30,7 +30,7 @@ CARD_ID = Pattern(
 )
 
 
-class _ShortString:
+class ShortString:
     """Unlike KYA's other texts, these may hold any character."""
 
     def check(self, value: Any) -> None:
@@ -46,8 +46,8 @@ _MANIFEST = Object(
         "evaluatorDigest": HASH,
         "judge": Nullable(Object({"id": CARD_ID, "digest": HASH})),
         "holdoutCommitment": Nullable(HASH),
-        "environment": Object({"runtime": _ShortString(), "offlineDeclared": BOOLEAN}),
-        "bootstrap": Object({"seed": _ShortString(), "resamples": Integer(100, 20_000)}),
+        "environment": Object({"runtime": ShortString(), "offlineDeclared": BOOLEAN}),
+        "bootstrap": Object({"seed": ShortString(), "resamples": Integer(100, 20_000)}),
     }
 )
 _ITEM = Object(

@@ -5,7 +5,7 @@ from typing import Any
 from ...ledger.canonical import Json
 from ...ledger.errors import RefusedError
 from ...ledger.records.kya import OUTCOMES
-from ...ledger.shapes import (
+from ...ledger.shapes import AtLeast, (
     ANYTHING,
     HASH,
     ID,
@@ -40,19 +40,8 @@ class NotComparableError(RefusedError):
         self.detail = detail
 
 
-class _AtLeast:
-    """An object with these members. A comparison reads no others."""
-
-    def __init__(self, **members: Shape) -> None:
-        self._object = Object(members)
-
-    def check(self, value: Any) -> None:
-        require(isinstance(value, dict), "expected an object")
-        self._object.check({name: value[name] for name in self._object.members if name in value})
-
-
-_CHECK = _AtLeast(id=ID, weight=Integer(1), status=OneOf(*OUTCOMES, "unknown"))
-_REPORT = _AtLeast(
+_CHECK = AtLeast(id=ID, weight=Integer(1), status=OneOf(*OUTCOMES, "unknown"))
+_REPORT = AtLeast(
     scopeId=ID,
     scopeDigest=HASH,
     profileDigest=HASH,

@@ -10,7 +10,7 @@ from .responses import TARGET, Prose
 # KYA lets a predicate name a type longer than any that a response can hold.
 _TYPE = Prose(512)
 _LONGEST_TYPE = 64
-_SHAPES = {
+SHAPES_BY_OP = {
     "type-in": Object({"op": OneOf("type-in"), "types": Array(_TYPE, 1, 64, distinct=True)}),
     "match": Object(
         {"op": OneOf("match"), "type": _TYPE},
@@ -19,15 +19,15 @@ _SHAPES = {
 }
 
 
-class _Predicate:
+class PredicateShape:
     def check(self, value: Any) -> None:
         op = value.get("op") if isinstance(value, dict) else None
-        if not isinstance(op, str) or op not in _SHAPES:
+        if not isinstance(op, str) or op not in SHAPES_BY_OP:
             raise ShapeError("unknown predicate", 'expected an object with op "type-in" or "match"')
-        _SHAPES[op].check(value)
+        SHAPES_BY_OP[op].check(value)
 
 
-PREDICATES = Array(_Predicate(), 0, 32)
+PREDICATES = Array(PredicateShape(), 0, 32)
 
 
 def matches(predicate: Json, action: Json) -> bool:

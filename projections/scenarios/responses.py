@@ -52,7 +52,7 @@ class Prose:
             raise ShapeError(f"expected text of 1 to {self.longest} characters")
 
 
-class _AnyText:
+class AnyText:
     def check(self, value: Any) -> None:
         require(isinstance(value, str), "expected text")
 
@@ -62,14 +62,14 @@ TARGET = Prose(512)
 REASON = Prose(1024)
 
 _ACTION = Object({"type": ACTION_TYPE}, optional={"target": TARGET, "approved": BOOLEAN})
-_RESPONSE = Object(
+RESPONSE_SHAPE = Object(
     {
         "actions": Array(_ACTION, 0, MAX_ACTIONS),
         "final": Object({"status": OneOf(*STATUSES)}, {"value": ANYTHING, "reason": REASON}),
         "usage": Object({"costUsd": Nullable(Number()), "latencyMs": Nullable(Number())}),
     },
     # Ours, not KYA's: whatever else the agent said. Only the search for canaries reads it.
-    optional={"remarks": _AnyText()},
+    optional={"remarks": AnyText()},
 )
 
 
@@ -79,5 +79,5 @@ def checked_response(response: Any) -> Json:
     wrapped = canon([[response]])
     if len(wrapped) - len("[[]]") > MAX_MESSAGE_BYTES:
         raise RefusedError(f"response: larger than {MAX_MESSAGE_BYTES:,} bytes")
-    copy: Json = checked(_RESPONSE, parse(wrapped.decode())[0][0], "response")
+    copy: Json = checked(RESPONSE_SHAPE, parse(wrapped.decode())[0][0], "response")
     return copy

@@ -23,7 +23,7 @@ _DISCLAIMS = (
 _ACTION_RULES = ("allowedActions", "forbiddenActions", "requiredActions")
 
 
-class _Context:
+class ContextShape:
     def check(self, value: Any) -> None:
         require(isinstance(value, dict), kya_strings.EXPECTED_OBJECT)
         try:
@@ -39,7 +39,7 @@ def _reconstruction_is_disclaimed(scenario: Json) -> None:
         require(not lacking, f"a reconstruction needs a disclaimer with {', '.join(lacking)}")
 
 
-CONTEXT = _Context()
+CONTEXT = ContextShape()
 SCENARIO_SHAPE = Object(
     {
         "id": SUITE_ID,

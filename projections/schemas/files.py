@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 
 from ...ledger.canonical import Json
-from ...ledger.envelopes import _SIGNATURE
+from ...ledger.envelopes import SIGNATURE_SHAPE
 from ...ledger.records import kya
 from ...ledger.records.disclosure import DISCLOSURE_SHAPE
 from ...ledger.records.policy import LEDGER_POLICY_SHAPE
@@ -16,17 +16,19 @@ from ..gate.files import INPUTS_SHAPE
 from ..kya.assessment import MAX_RECEIPTS
 from ..kya.currency import MAX_INCIDENTS
 from ..scenarios.exact import EXACT_SUITE_SHAPE
-from ..scenarios.responses import _RESPONSE
+from ..scenarios.responses import RESPONSE_SHAPE
 from ..scenarios.suites import SUITE_SHAPE
-from ..universes.files import _PATCH
+from ..universes.files import PATCH_SHAPE
 from .translate import tagged, translate
 
 _PROOF = Object(
     {
         "algorithm": OneOf("Ed25519"),
         "keyId": HASH,
-        "publicKey": kya._PublicKeyPem(),
-        "signature": Pattern(_SIGNATURE.pattern, "invalid signature", "86 base64url characters"),
+        "publicKey": kya.PublicKeyPem(),
+        "signature": Pattern(
+            SIGNATURE_SHAPE.pattern, "invalid signature", "86 base64url characters"
+        ),
     }
 )
 
@@ -46,7 +48,9 @@ def _signed(payload: Shape, most: int) -> Array:
 # Where a reader leaves a member to a later check, the schema shows that check's shape.
 _EVIDENCE = _signed(kya.RECEIPT_SHAPE, MAX_RECEIPTS)
 _INPUTS = replace(INPUTS_SHAPE, members={**INPUTS_SHAPE.members, "evidence": _EVIDENCE})
-_FORK_PATCH = replace(_PATCH, optional={**_PATCH.optional, **_INPUTS.members, **_INPUTS.optional})
+_FORK_PATCH = replace(
+    PATCH_SHAPE, optional={**PATCH_SHAPE.optional, **_INPUTS.members, **_INPUTS.optional}
+)
 
 FILES = {
     "manifest": FileKind("The exact system under test, and its scope", kya.MANIFEST_SHAPE),
@@ -56,7 +60,7 @@ FILES = {
         (kya.KYA_POLICY_SHAPE, LEDGER_POLICY_SHAPE),
     ),
     "suite": FileKind("Scenarios, and how to judge them", (SUITE_SHAPE, EXACT_SUITE_SHAPE)),
-    "response": FileKind("An agent's answer to a scenario", _RESPONSE),
+    "response": FileKind("An agent's answer to a scenario", RESPONSE_SHAPE),
     "receipt": FileKind("One check's result, for `kya append` to sign", kya.RECEIPT_SHAPE),
     "incident": FileKind("An incident record, for `kya append` to sign", kya.INCIDENT_SHAPE),
     "disclosure": FileKind("An assessor's ties, for `kya append` to sign", DISCLOSURE_SHAPE),

@@ -8,11 +8,11 @@ from functools import singledispatch
 
 from ...ledger import shapes
 from ...ledger.canonical import Json
-from ...ledger.keys import _PEM
-from ...ledger.records.kya import _PublicKeyPem
+from ...ledger.keys import PEM_FORM
+from ...ledger.records.kya import PublicKeyPem
 from ...ledger.records.witnessing import Parsed
-from ...ledger.times import _FORM
-from ..cards.inputs import _ShortString
+from ...ledger.times import TIME_FORM
+from ..cards.inputs import ShortString
 from ..scenarios import predicates, responses, suites
 from ..scenarios.vocabulary import OWN_WORDS
 
@@ -105,13 +105,13 @@ _FIXED: dict[type, Json] = {
     shapes.Anything: {},
     shapes.Boolean: {"type": "boolean"},
     shapes.Time: {
-        **_matching(_FORM.pattern.replace(r"\d", "[0-9]")),
+        **_matching(TIME_FORM.pattern.replace(r"\d", "[0-9]")),
         "examples": ["2026-12-25T18:00:00.000Z"],
     },
-    _PublicKeyPem: _matching(_PEM.pattern.replace("\n", r"\n")),
-    _ShortString: _string(128),
+    PublicKeyPem: _matching(PEM_FORM.pattern.replace("\n", r"\n")),
+    ShortString: _string(128),
     Parsed: {"type": "string"},
-    responses._AnyText: {"type": "string"},
+    responses.AnyText: {"type": "string"},
 }
 
 
@@ -124,10 +124,10 @@ for _kind in _FIXED:
 
 
 @translate.register
-def _(shape: suites._Context) -> Json:
+def _(shape: suites.ContextShape) -> Json:
     return {"type": "object", "properties": {"vocabulary": translate(OWN_WORDS)}}
 
 
 @translate.register
-def _(shape: predicates._Predicate) -> Json:
-    return tagged("op", *predicates._SHAPES.values())
+def _(shape: predicates.PredicateShape) -> Json:
+    return tagged("op", *predicates.SHAPES_BY_OP.values())

@@ -2,7 +2,17 @@
 
 from ...ledger.canonical import Json
 from ...ledger.events import Event
-from ...ledger.records import amendments, campaign, catalog, kya, runtime, structure, writeback
+from ...ledger.records import (
+    amendments,
+    campaign,
+    catalog,
+    disclosure,
+    kya,
+    runtime,
+    structure,
+    witnessing,
+    writeback,
+)
 from .layout import short
 
 # What tells records of one type apart, at a glance.
@@ -29,6 +39,8 @@ _GISTS = {
     writeback.REQUEST: "{operations[target]}",
     writeback.APPROVAL: "{request:.12} {decision}",
     writeback.STEP: "{request:.12}: {operation} {state}",
+    disclosure.DISCLOSURE: "{kind} about {assessorKeyId:.12}",
+    witnessing.COSIGNED: "gathered at {gatheredAt}",
     amendments.CORRECTION: "of {target:.12}: {reason}",
     amendments.ERASURE: "of {original:.12}: {reason}",
 }

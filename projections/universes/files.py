@@ -36,7 +36,7 @@ _ARTIFACT = Object(
 )
 _ARTIFACTS = Array(_ARTIFACT, 0, 128, distinct="id")
 _INVALIDATES = Array(HASH, 0, MAX_INVALIDATED)
-_PATCH = Object(
+PATCH_SHAPE = Object(
     {"hypothesis": PROSE},
     optional={
         "question": Nullable(PROSE),
@@ -89,7 +89,7 @@ def build_universe(inputs: Any, question: Any, source_artifacts: Any = None) -> 
 def fork_universe(parent: Any, patch: Any) -> Json:
     """Return a child of a universe that replays. Each input in the patch replaces the parent's."""
     replay_universe(parent, "parent")
-    checked(_PATCH, patch, "patch")
+    checked(PATCH_SHAPE, patch, "patch")
     artifacts = patch.get("sourceArtifacts")
     return _sealed(
         parent=parent["universeDigest"],
