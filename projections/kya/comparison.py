@@ -5,17 +5,16 @@ from typing import Any
 from ...ledger.canonical import Json
 from ...ledger.errors import RefusedError
 from ...ledger.records.kya import OUTCOMES
-from ...ledger.shapes import AtLeast, (
+from ...ledger.shapes import (
     ANYTHING,
     HASH,
     ID,
     Array,
+    AtLeast,
     Integer,
     Object,
     OneOf,
-    Shape,
     checked,
-    require,
 )
 from .assessment import check_report
 from .scoring import DECISIONS
