@@ -3,15 +3,21 @@
 from ..ledger.errors import NotInSliceError
 from ..ledger.events import Event
 from ..ledger.ledger import Ledger
-from ..ledger.records.campaign import PLAN
+from ..ledger.records.campaign import PLAN, subjects_of
+from ..ledger.records.policy import LEDGER_POLICY
 from ..ledger.streams import campaign_stream
 from ..ledger.times import to_time
 from ..ledger.views import View
-from ..projections.campaigns.accounts import Account, campaign_needs
+from ..projections.campaigns.accounts import Account, campaign_needs, require_plan
 from ..projections.campaigns.replay import Replayed, replay_campaign, replay_needs, replayed
 from ..projections.campaigns.summary import summarize
+from ..projections.documents import find_document
+from ..projections.policy import Policy
 from ..projections.results import Result, stamp
+from ..projections.verdict.question import Question, Subject
+from ..projections.witnesses import witness_needs
 from .arguments import File, Time, as_digest
+from .verdicts import with_witnessed_proofs
 
 
 def replay(
@@ -28,11 +34,22 @@ def replay(
         chosen = [as_digest(campaign, "campaign")]
     else:
         chosen = [plan.record_digest for plan in plans(ledger, view)]
-    campaigns = [
-        replay_campaign(ledger.view(replay_needs(entry), head=view.head), entry, at)
-        for entry in chosen
-    ]
+    campaigns = [replay_campaign(_read(ledger, entry, view, at), entry, at) for entry in chosen]
     return replayed(view, campaigns, at, every_campaign=audited.whole and not campaign)
+
+
+def _read(ledger: Ledger, campaign: str, at_head: View, now: str) -> View:
+    """Read a campaign, and if its plan's policy demands witnesses, what they cosigned."""
+    needs = replay_needs(campaign)
+    view = ledger.view(needs, head=at_head.head)
+    plan = require_plan(view, campaign).payload
+    document = find_document(view, plan["policyDigest"], LEDGER_POLICY)
+    if not document or not (policy := Policy(document)).witnesses:
+        return view
+    view = ledger.view(lambda read: [*needs(read), *witness_needs(read)], head=view.head)
+    for subject in subjects_of(plan):
+        view = with_witnessed_proofs(ledger, view, Question(Subject(subject), policy), now)
+    return view
 
 
 def campaign_summary(

@@ -12,6 +12,7 @@ from ..projections.documents import documents_named_by
 from ..projections.runtime.catalog import catalog_needs
 from ..projections.verdict.assessment import unknown_manifest
 from ..projections.verdict.question import Subject
+from ..projections.witnesses import witness_needs
 from .arguments import as_subject
 
 
@@ -33,6 +34,7 @@ def _of_subject(subject: Subject) -> Needs:
                 raise unknown_manifest(manifest)
             yield from documents_named_by(view.all_events())
             yield from catalog_needs(view)
+            yield from witness_needs(view)
 
     return needs
 
@@ -41,6 +43,7 @@ def _of_campaign(campaign: str) -> Needs:
     def needs(view: View) -> Iterator[str]:
         yield from replay_needs(campaign)(view)
         yield from score_needs(campaign)(view)
+        yield from witness_needs(view)
         if campaign_stream(campaign) in view.streams:
             require_plan(view, campaign)
 

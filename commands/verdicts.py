@@ -1,7 +1,7 @@
 """A relying party's questions: assess a subject, and ask whether that still holds."""
 
 from ..ledger.canonical import Json
-from ..ledger.errors import RefusedError
+from ..ledger.errors import NotInSliceError, RefusedError
 from ..ledger.ledger import Ledger
 from ..ledger.records.kya import PROFILE_SHAPE
 from ..ledger.shapes import ANYTHING
@@ -13,6 +13,8 @@ from ..projections.verdict import currency as judging
 from ..projections.verdict.assessment import Assessed
 from ..projections.verdict.currency import Verdict
 from ..projections.verdict.question import Question
+from ..projections.witnesses.earlier import with_nodes_of
+from ..projections.witnesses.vouching import Vouching
 from .arguments import Document, File, Time, as_digest, as_document, as_policy, as_subject
 
 
@@ -51,7 +53,9 @@ def currency(
     """Ask whether an assessment, by default the latest, holds now. A pin is advanced."""
     question = _question(subject, policy, evaluator, profile, assessment)
     view = ledger.view(question.needs, head=head, pin=pin)
-    return judging.currency(view, question, _moment(ledger, view, now), live=not now)
+    at = _moment(ledger, view, now)
+    view = with_witnessed_proofs(ledger, view, question, at, live=not now)
+    return judging.currency(view, question, at, live=not now)
 
 
 def check(
@@ -74,7 +78,27 @@ def check(
             "an agent's name would follow whatever manifest came last"
         )
     view = ledger.view(question.needs, head=head, pin=pin)
-    return judging.gate(view, question, _moment(ledger, view, now))
+    at = _moment(ledger, view, now)
+    return judging.gate(with_witnessed_proofs(ledger, view, question, at, live=True), question, at)
+
+
+def with_witnessed_proofs(
+    ledger: Ledger, view: View, question: Question, now: str, *, live: bool = False
+) -> View:
+    """Add the proofs under the witnessed head, if later commits have changed the index."""
+    if not question.policy.witnesses:
+        return view
+    vouching = Vouching.of(view, question.policy.witnesses, question.needs, now, live=live)
+    if vouching.earlier or not vouching.witnessed or not vouching.tally.at:
+        return view
+    seal = vouching.witnessed.seal
+    if not ledger.is_whole:
+        raise NotInSliceError(
+            f"this slice cannot prove its streams at event {seal.seq}, which witnesses cosigned. "
+            "Ask for one made after `kya witness gather` with --subject or --campaign, "
+            "or for the whole ledger"
+        )
+    return with_nodes_of(view, ledger.view(lambda _view: vouching.names, head=seal.digest))
 
 
 def read_assessment(given: Document) -> Json:

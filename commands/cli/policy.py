@@ -7,9 +7,11 @@ from typing import Any
 
 import click
 
+from ...ledger.canonical import Json
 from ...ledger.records.kya import ROLES, SOURCES
 from ...ledger.records.runtime import RUNGS
 from ...ledger.times import HOUR
+from ...ledger.transparency.notes import NoteKey
 from ...projections.policy import Policy
 from ...projections.text.layout import table
 from ..arguments import as_policy
@@ -17,6 +19,7 @@ from ..lookup import find_event
 from ..policies import editing, put
 from ..starters import trust_anchor
 from .invocation import Invocation, ledger_option, reads
+from .note_keys import WITNESS_KEY
 from .options import DIGEST, DURATION, FILE
 from .trace_options import class_option
 
@@ -140,6 +143,52 @@ def waive(invocation: Invocation, file: Path, record: str, reason: str) -> None:
     _show(invocation, file)
 
 
+@policy.command()
+@_file
+@click.argument("key", type=WITNESS_KEY, required=False)
+@click.option("--url", help="Where `kya witness gather` reaches it.")
+@click.option("--remove", is_flag=True, help="Take this witness off the list.")
+@click.option("--quorum", type=int, help="How many must cosign. At first 1.")
+@click.option("--auditing", type=int, help="How many of those must also audit. At first 0.")
+@reads
+def witness(
+    invocation: Invocation,
+    file: Path,
+    key: NoteKey | None,
+    url: str | None,
+    remove: bool,
+    **counts: int | None,
+) -> None:
+    """Demand witnesses: list one by its verifier key, or say how many must cosign.
+
+    \b
+    kya policy witness policy.json w1.vkey --url https://witness.example.org
+    kya policy witness policy.json --quorum 2 --auditing 1
+    """
+    given = {name: count for name, count in counts.items() if count is not None}
+    if not key and (url or remove or not given):
+        raise click.UsageError("Give a witness's key, or only --quorum or --auditing.")
+    with editing(file) as document:
+        demand = {"keys": [], "quorum": 1, **document.pop("witnesses", {}), **given}
+        if key:
+            demand["keys"] = _listing(demand["keys"], key, url, remove)
+        elif not demand["keys"]:
+            raise click.UsageError("The policy lists no witness yet; give one's key.")
+        if demand["keys"]:
+            document["witnesses"] = demand
+    _show(invocation, file)
+
+
+def _listing(entries: list[Json], key: NoteKey, url: str | None, remove: bool) -> list[Json]:
+    listed = next((entry for entry in entries if entry["key"] == str(key)), None)
+    if not remove:
+        entry = {**(listed or {"key": str(key)}), **({} if url is None else {"url": url})}
+        return put(entries, entry, "key")
+    if not listed:
+        raise click.UsageError(f"The policy does not list this key of {key.name}.")
+    return [entry for entry in entries if entry is not listed]
+
+
 @policy.command("set")
 @_file
 @click.option("--min-score", type=int, help="From 0 to 1000.")
@@ -197,6 +246,10 @@ def _rows(found: Policy) -> Iterator[tuple[str, str | None]]:
     yield "evidence", f"{sources}, under {found.max_evidence_age / HOUR:g} hours old{planned}"
     yield "history", f"up to {found.max_adverse_runs} adverse run(s)"
     yield "head", f"up to {found.max_head_age / HOUR:g} hours old"
+    if demand := found.witnesses:
+        auditing = demand.get("auditing", 0)
+        yield "witnesses", f"{demand['quorum']} of {len(demand['keys'])}, {auditing} auditing"
+        yield from (("witness", f"{each['key']} {each.get('url', '')}") for each in demand["keys"])
     yield "ledger", found.ledger_id
     yield "evaluator", found.evaluator
     for key in found.trusted_keys():

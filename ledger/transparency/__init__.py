@@ -1,1 +1,4 @@
-"""The C2SP formats of a transparency log, and proofs of a fork. Nothing here does I/O."""
+"""The C2SP formats of a transparency log, and proofs of a fork.
+
+Only `published` and `web` do I/O.
+"""

@@ -70,7 +70,10 @@ class Checkpoint:
         return self.note.encode()
 
     def with_signatures(self, more: Iterable[Signature]) -> "Checkpoint":
-        return replace(self, note=self.note.with_signatures(more))
+        return self.with_only([*self.note.signatures, *more])
+
+    def with_only(self, signatures: Iterable[Signature]) -> "Checkpoint":
+        return replace(self, note=Note(self.note.text, tuple(signatures)))
 
     def signer_among(self, keys: Iterable[NoteKey]) -> NoteKey:
         """Return the log's key. A key speaks only for the origin that it is named after."""

@@ -3,7 +3,7 @@
 import base64
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import NamedTuple
 
 from ..canonical import sha256
@@ -121,9 +121,6 @@ class Note:
 
     def encode(self) -> str:
         return self.text + "\n" + "".join(signature.line() for signature in self.signatures)
-
-    def with_signatures(self, more: Iterable[Signature]) -> "Note":
-        return replace(self, signatures=(*self.signatures, *more))
 
     def claimed_by(self, key: NoteKey) -> list[Signature]:
         return [each for each in self.signatures if (each.name, each.key_id) == (key.name, key.id)]

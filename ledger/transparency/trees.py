@@ -88,9 +88,25 @@ def ends_in(checkpoint: Checkpoint, seal: Event, path: Sequence[bytes]) -> bool:
 
 def root_through(index: int, size: int, leaf: bytes, path: Sequence[bytes]) -> bytes:
     """Return the root of the leaves up to and with `index`, from its path in a tree of `size`."""
-    spans = reversed(list(_sibling_spans(index, size)))
-    left = [value for (start, _), value in zip(spans, path, strict=True) if start < index]
+    left = left_siblings(index, size, path)
     return reduce(lambda right, sibling: node_hash(sibling, right), left, leaf)
+
+
+def left_siblings(index: int, size: int, path: Sequence[bytes]) -> list[bytes]:
+    """Return the path that a leaf had while it was the last."""
+    spans = reversed(list(_sibling_spans(index, size)))
+    return [value for (start, _), value in zip(spans, path, strict=True) if start < index]
+
+
+def root_from(index: int, size: int, leaf: bytes, path: Sequence[bytes]) -> bytes | None:
+    """Return the root that a path leads to, or None if it cannot be a path of that leaf."""
+    spans = list(_sibling_spans(index, size))
+    if index >= size or len(path) != len(spans):
+        return None
+    top = leaf
+    for (start, _), sibling in zip(reversed(spans), path, strict=True):
+        top = node_hash(sibling, top) if start < index else node_hash(top, sibling)
+    return top
 
 
 def _sibling_spans(index: int, size: int) -> Iterator[tuple[int, int]]:

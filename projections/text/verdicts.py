@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from ...ledger.canonical import Json
 from .layout import completeness, head_row, indented, table
+from .witnesses import witness_rows
 
 _RECORDS_SHOWN = 5
 
@@ -89,6 +90,7 @@ def _basis(result: Json) -> list[str]:
         ("as of", result["at"]),
         ("subject", result["subject"]),
         head_row(result),
+        *(witness_rows(result["witnesses"]) if "witnesses" in result else ()),
     ]
     return table(rows)
 

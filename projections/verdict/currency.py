@@ -1,9 +1,11 @@
 """Whether an assessment still holds: KYA's currency, and the triggers that need a ledger."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from itertools import chain
 
 from ...ledger.canonical import Json, digest
+from ...ledger.errors import RefusedError
 from ...ledger.events import Event
 from ...ledger.streams import subject_stream
 from ...ledger.times import CLOCK_SKEW, HOUR, later, millis
@@ -12,13 +14,16 @@ from ..documents import find_manifest
 from ..kya import currency as kya
 from ..policy import Policy
 from ..results import stamp
+from ..witnesses.earlier import streams_at_stake
+from ..witnesses.vouching import Vouching
 from .alarms import Alarm, Alarms, trigger
 from .assessment import Assessed, Assessment, unknown_manifest
 from .changes import changed_fields, why_outdated
 from .doubts import Doubts, unplanned
+from .drift import raise_drift
 from .history import History
 from .incidents import Incidents
-from .question import Question, is_measured, manifests_of
+from .question import Question, Subject, is_measured, manifests_of
 
 CURRENCY_RESULT = "kya-ledger.currency-result/v1"
 
@@ -43,6 +48,40 @@ def present(view: View, clock: str) -> str:
 
 def currency(view: View, question: Question, now: str, *, live: bool = False) -> Verdict:
     """With `live`, `now` is the present, so a head from the future is stale too."""
+    demand = question.policy.witnesses
+    if not demand:
+        return _weigh(view, question, now, _head_stale(view, question.policy, now, live))
+    vouching = Vouching.of(view, demand, question.needs, now, live=live)
+    stale = _head_stale(view, question.policy, now, live, vouching.tally.at)
+    verdict = _weigh(view, question, now, stale)
+    result = {**verdict.json, "witnesses": vouching.to_json()}
+    if why := vouching.shortfall or _why_too_new(view, vouching.earlier, question, verdict):
+        triggers = [*result["triggers"], trigger("unwitnessed", why)]
+        result |= {"reliable": False, "action": "reassess", "triggers": triggers}
+    return Verdict(result)
+
+
+def _why_too_new(
+    view: View, earlier: View | None, question: Question, verdict: Verdict
+) -> str | None:
+    """What came after the witnessed head may spoil a verdict, but never make one."""
+    if not earlier or not verdict.reliable:
+        return None
+    if earlier.lengths() == view.lengths(*earlier.streams):
+        return None
+    why = f"This rests on records after event {earlier.seal.seq}, the last that witnesses cosigned"
+    manifest = question.subject.resolve(view, question.policy)
+    exact = replace(question, subject=Subject.of_manifest(manifest))
+    if not earlier.streams.keys() >= set(streams_at_stake(earlier, exact.needs)):
+        return why
+    try:
+        then = _weigh(earlier, exact, verdict.json["at"], ())
+    except RefusedError:  # the subject or its profile was still unknown
+        return why
+    return None if then.reliable and then.report == verdict.report else why
+
+
+def _weigh(view: View, question: Question, now: str, stale: Iterable[Json]) -> Verdict:
     policy = question.policy
     manifest = question.subject.resolve(view, policy)
     policy.check_readable(view, view.all_events())
@@ -60,7 +99,8 @@ def currency(view: View, question: Question, now: str, *, live: bool = False) ->
     if outdated := why_outdated(report, today.report):
         alarms.triggers.append(trigger("newer-evidence", outdated))
     open_attempts = _search_history(view, policy, latest, incidents, alarms, now)
-    alarms.triggers += _head_stale(view, policy, now, live)
+    raise_drift(view, policy, manifest, alarms, now)
+    alarms.triggers += stale
 
     qualified = checked["reliable"] and today.report["decision"] == "qualified"
     return Verdict(
@@ -183,11 +223,14 @@ def _incident_alarm(report: Event) -> Alarm:
     return Alarm(report, reason)
 
 
-def _head_stale(view: View, policy: Policy, now: str, live: bool) -> Iterator[Json]:
-    age = millis(now) - millis(view.at)
+def _head_stale(
+    view: View, policy: Policy, now: str, live: bool, witnessed_at: str | None = None
+) -> Iterator[Json]:
+    age = millis(now) - millis(witnessed_at or view.at)
     if age > policy.max_head_age:
         allowed = policy.max_head_age / HOUR
-        detail = f"The head is {age / HOUR:.1f} hours old, and the policy allows {allowed:.4g}"
+        head = "By its witnesses' clocks, the head" if witnessed_at else "The head"
+        detail = f"{head} is {age / HOUR:.1f} hours old, and the policy allows {allowed:.4g}"
         yield trigger("head-stale", detail)
-    elif live and -age > CLOCK_SKEW:
+    elif live and millis(view.at) - millis(now) > CLOCK_SKEW:
         yield trigger("head-stale", f"The head is dated {view.at}, which is in the future")

@@ -13,6 +13,7 @@ from ...ledger.views import View
 from ..documents import find_document, find_manifest
 from ..policy import Policy
 from ..runtime.catalog import catalog_needs
+from ..witnesses import witness_needs
 
 # Stands in a report when nothing names an evaluator and there is no receipt to take one from.
 NO_EVALUATOR = "0" * 64
@@ -112,6 +113,8 @@ class Question:
             yield from Subject(self.in_hand["subjectDigest"]).needs(view)
         yield document_stream(self.policy.profile)
         yield from catalog_needs(view, self.policy.trusts)
+        if self.policy.witnesses:
+            yield from witness_needs(view)
         # A correction of an evaluator is filed with that document.
         for event in view.all_events():
             if event.type == RECEIPT and self._may_score(event):

@@ -6,11 +6,11 @@ from itertools import groupby
 
 from ...ledger.errors import RefusedError, VerificationError
 from ...ledger.events import Event, open_event, stored_from_json
-from ...ledger.records.structure import SEAL
 from ...ledger.records.witnessing import COSIGNED, witnessed_stream
 from ...ledger.streams import LEDGER_STREAM
 from ...ledger.times import DAY, later
 from ...ledger.transparency.checkpoints import Checkpoint, Cosigned, origin_of
+from ...ledger.transparency.forks import SignedHead, ledger_keys
 from ...ledger.transparency.trees import ends_in
 from ...ledger.views import View
 from .quorum import Demand, Tally
@@ -47,7 +47,8 @@ class Gathered:
         path = [bytes.fromhex(sibling) for sibling in payload["path"]]
         try:
             seal = open_event(stored_from_json(payload["seal"]))
-            return seal if seal.type == SEAL and ends_in(self.checkpoint, seal, path) else None
+            SignedHead.of_seal(seal)
+            return seal if ends_in(self.checkpoint, seal, path) else None
         except (RefusedError, VerificationError):  # a writer's junk is no fault of the ledger
             return None
 
@@ -85,13 +86,19 @@ def best_witnessed(view: View, demand: Demand, not_after: int | None = None) -> 
         if not tally.at and closest and len(tally.seen) <= len(closest.tally.seen):
             continue
         seal = next(filter(None, (each.seal() for each in signed)), None)
-        if seal and seal.payload["ledger"] == view.authority.ledger_id:
+        if seal and _is_ours(seal, view):
             for each in signed:
                 each.event.verify()
             closest = Witnessed(seal, tally, list(signed))
             if tally.at:
                 break
     return closest
+
+
+def _is_ours(seal: Event, view: View) -> bool:
+    """Witnesses can cosign anything. Only a seal by the ledger's own key can accuse it."""
+    keys = ledger_keys(view.events(LEDGER_STREAM))
+    return seal.payload["ledger"] == view.authority.ledger_id and seal.key_id in keys
 
 
 def _cosignatures(record: Gathered, demand: Demand) -> list[Cosigned]:

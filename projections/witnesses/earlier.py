@@ -4,6 +4,7 @@ Recording cosignatures moves the head on, so the newest seal is always the opera
 """
 
 from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 from functools import reduce
 from itertools import chain
 
@@ -17,15 +18,24 @@ from ...ledger.views import Needs, Stream, View
 from .cosigned import Witnessed
 
 
+@dataclass(frozen=True)
+class _ViewWithNodes(View):
+    nodes: frozenset[bytes]
+
+
+def with_nodes_of(view: View, earlier: View) -> View:
+    """Return the view with an earlier one's index nodes, which commits since have replaced."""
+    nodes = frozenset(chain(index_nodes_of(view), index_nodes_of(earlier)))
+    return _ViewWithNodes(view.seal, view.authority, view.streams, view.pinned, nodes)
+
+
 def streams_at_stake(view: View, needs: Needs) -> list[str]:
     """Return the streams that an answer rests on, apart from the cosignatures themselves."""
     names = {LEDGER_STREAM, *needs(view)}
     return sorted(name for name in names if not name.startswith(WITNESSED_PREFIX))
 
 
-def view_at(
-    view: View, witnessed: Witnessed, names: Iterable[str], more_nodes: Iterable[bytes] = ()
-) -> View | None:
+def view_at(view: View, witnessed: Witnessed, names: Iterable[str]) -> View | None:
     """Return None if the nodes at hand do not reach a stream, and raise if they contradict it."""
     seal = witnessed.seal
     if seal.seq >= view.seal.seq:
@@ -35,7 +45,7 @@ def view_at(
     before = {name: [e for e in view.events(name) if e.seq < seal.seq] for name in names}
     tips = {name: _tip_of(events) for name, events in before.items()}
     leaves = (leaf_node(stream_key(name), tip.state) for name, tip in tips.items())
-    nodes = IndexNodes(chain(index_nodes_of(view), witnessed.index_nodes(), leaves, more_nodes))
+    nodes = IndexNodes(chain(index_nodes_of(view), witnessed.index_nodes(), leaves))
     root = bytes.fromhex(seal.payload["index"])
     streams = {}
     for name, tip in tips.items():
@@ -57,6 +67,8 @@ def view_at(
 
 
 def index_nodes_of(view: View) -> Iterator[bytes]:
+    if isinstance(view, _ViewWithNodes):
+        yield from view.nodes
     for name, stream in view.streams.items():
         yield from nodes_on(stream.proof, stream_key(name))
 

@@ -1,0 +1,214 @@
+"""`kya witness`."""
+
+import logging
+import re
+import signal
+import sys
+from collections.abc import Iterator
+from contextlib import closing
+from datetime import timedelta
+from pathlib import Path
+
+import click
+
+from ...ledger.addresses import Address
+from ...ledger.canonical import Json
+from ...ledger.transparency.notes import NoteKey
+from ...projections.text.layout import table
+from ...projections.text.witnesses import witness_rows
+from ..extras import require_extra
+from ..transparency import gathering
+from ..transparency.witness_folder import WitnessFolder
+from .invocation import Invocation, json_option, ledger_option, pass_invocation, usable, writes
+from .note_keys import LOG_KEY
+from .options import DIGEST, DURATION, FILE, together
+from .output import command_line
+
+_folder = click.argument("folder", metavar="DIR", type=FILE)
+_no_ledger = together(json_option, pass_invocation)
+
+
+@click.group()
+@ledger_option
+def witness() -> None:
+    """Run a witness, or gather witnesses' cosignatures."""
+
+
+@witness.command()
+@_folder
+@click.option("--name", required=True, help="Its public name, such as example.org/witness.")
+@_no_ledger
+def init(invocation: Invocation, folder: Path, name: str) -> None:
+    """Make a witness's key and memory, in a new folder.
+
+    \b
+    kya witness init w1 --name example.org/witness
+    """
+    made = WitnessFolder.create(folder, name)
+    follow = command_line("witness", "follow", folder, "LOG_KEY")
+    lines = [f"Made a witness in {folder}. Policies list it by this key:", str(made.key)]
+    invocation.show(_state(made), [*lines, f"Next: {follow}"])
+
+
+@witness.command()
+@_folder
+@_no_ledger
+def key(invocation: Invocation, folder: Path) -> None:
+    """Print the witness's verifier key, for policies.
+
+    \b
+    kya witness key w1 > w1.vkey
+    """
+    text = str(WitnessFolder(folder).key)
+    invocation.show({"key": text}, [text])
+
+
+@witness.command()
+@_folder
+@click.argument("log_keys", metavar="LOG_KEY...", type=LOG_KEY, nargs=-1, required=True)
+@click.option(
+    "--audit",
+    metavar="WHERE",
+    help="Also audit every event and seal, read from this ledger, published folder, or URL "
+    "of a published checkpoint.",
+)
+@click.option("--token-env", metavar="NAME", help="The variable that holds that server's token.")
+@_no_ledger
+def follow(
+    invocation: Invocation,
+    folder: Path,
+    log_keys: tuple[NoteKey, ...],
+    audit: str | None,
+    token_env: str | None,
+) -> None:
+    """Cosign for the log of this key, from `kya checkpoint key`.
+
+    Run it again to replace the log's keys and options. What was cosigned is never forgotten.
+
+    \b
+    kya witness follow w1 log.vkey --audit https://ledger.example.org
+    """
+    if audit == "":
+        raise click.UsageError("--audit is empty.")
+    address = usable(audit) if audit else None
+    if token_env and not (address and address.kind == "server" and not address.is_published):
+        raise click.UsageError("--token-env goes with --audit and a server's URL.")
+    if token_env and not re.fullmatch("[A-Z_][A-Z0-9_]*", token_env):
+        raise click.UsageError("--token-env takes a variable's name, such as LEDGER_TOKEN.")
+    if address and address.kind == "path":
+        audit = str(Path(address.full).absolute())
+    found = WitnessFolder(folder)
+    found.follow(list(log_keys), audit, token_env)
+    _show(invocation, found)
+
+
+@witness.command()
+@_folder
+@_no_ledger
+def show(invocation: Invocation, folder: Path) -> None:
+    """List the logs that a witness follows, and any fork proofs that it kept.
+
+    \b
+    kya witness show w1
+    """
+    _show(invocation, WitnessFolder(folder))
+
+
+@witness.command()
+@_folder
+@click.option(
+    "--port", type=click.IntRange(0, 65535), default=8751, show_default=True, help="0 picks one."
+)
+@click.option("--host", default="127.0.0.1", show_default=True, help="The address to listen on.")
+@_no_ledger
+def serve(invocation: Invocation, folder: Path, port: int, host: str) -> None:
+    """Answer C2SP tlog-witness requests over HTTP.
+
+    A log's signature is the only authentication. Put a proxy with TLS in front.
+
+    \b
+    kya witness serve w1 --port 8751
+    """
+    require_extra("server", "fastapi", "uvicorn", "prometheus_client")
+    from ..server.app import listen, server_for
+    from ..transparency.witness import Witness
+    from ..transparency.witness_app import witness_app
+
+    found = WitnessFolder(folder)
+    with closing(Witness(found)) as serving, closing(listen(host, port)) as listener:
+        url = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
+        line = f"Witness {found.key.name} is at {url}, following {len(found.logs())} log(s)."
+        invocation.show({"key": str(found.key), "url": url}, [line])
+        logging.basicConfig(stream=sys.stderr, format="%(asctime)s %(levelname)s %(message)s")
+        signal.signal(signal.SIGTERM, lambda _number, _frame: sys.exit(0))
+        server_for(witness_app(serving)).run([listener])
+
+
+@witness.command()
+@click.option("--policy", type=FILE, required=True, help="It lists the witnesses and their URLs.")
+@click.option("--subject", multiple=True, help="Keep this subject's later slices provable.")
+@click.option("--campaign", type=DIGEST, multiple=True, help="The same for a campaign.")
+@click.option("--timeout", type=DURATION, default="30s", show_default=True, help="For a request.")
+@writes
+def gather(
+    invocation: Invocation,
+    policy: Path,
+    subject: tuple[str, ...],
+    campaign: tuple[str, ...],
+    timeout: timedelta,
+) -> None:
+    """Ask witnesses to cosign the newest head, and record their answers.
+
+    It takes the ledger key. Exits 2 if the policy's demand is not met, or if a witness says
+    that it saw another history.
+
+    \b
+    kya witness gather --policy policy.json
+    """
+    if not timeout:
+        raise click.UsageError("--timeout must be at least 1s.")
+    result = gathering.gather(
+        invocation.ledger(),
+        policy,
+        subjects=subject,
+        campaigns=campaign,
+        key=invocation.key(),
+        seconds=timeout.total_seconds(),
+    ).json
+    conflict = any(failure["conflict"] for failure in result["failures"])
+    invocation.show(result, _gathered_text(result), yes=result["witnesses"]["met"] and not conflict)
+
+
+def _gathered_text(result: Json) -> Iterator[str]:
+    tally = result["witnesses"]
+    yield f"The policy's demand for witnesses is {'met' if tally['met'] else 'not met'}."
+    failures = [
+        ("CONFLICT" if failure["conflict"] else "failed", "{name}: {reason}".format_map(failure))
+        for failure in result["failures"]
+    ]
+    yield from table([*witness_rows(tally), *failures, ("head", result["head"])])
+
+
+def _state(found: WitnessFolder) -> Json:
+    return {
+        "key": str(found.key),
+        "logs": [
+            {
+                "origin": log.origin,
+                "keys": list(map(str, log.keys)),
+                "audits": log.audit_at and Address.of(log.audit_at).shown,
+                "size": log.size,
+            }
+            for log in found.logs()
+        ],
+        "forkProofs": list(map(str, found.fork_proofs())),
+    }
+
+
+def _show(invocation: Invocation, found: WitnessFolder) -> None:
+    state = _state(found)
+    rows = [("key", state["key"])]
+    for log in state["logs"]:
+        how = f"audits {log['audits']}" if log["audits"] else "checks only that it grows"
+        rows.append(("follows", f"{log['origin']}: {how}; {log['size']} event(s) cosigned"))
+    invocation.show(state, table([*rows, *(("FORK", path) for path in state["forkProofs"])]))

@@ -1,0 +1,1 @@
+"""Checkpoints, witnesses and published tiles, where they meet files and the network."""

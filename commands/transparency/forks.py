@@ -1,0 +1,79 @@
+"""Compare two heads of one ledger, and make the proof if they conflict."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from ...ledger.bundles import BUNDLE
+from ...ledger.errors import RefusedError, RollbackError, VerificationError
+from ...ledger.files import open_text, read_text
+from ...ledger.ledger import Ledger
+from ...ledger.pins import Pin
+from ...ledger.streams import LEDGER_STREAM
+from ...ledger.transparency.checkpoints import log_key
+from ...ledger.transparency.forks import ForkProof, SignedHead
+from ...ledger.transparency.proofs import Receipt
+from ...ledger.transparency.trees import HeadTree
+from ...ledger.views import View
+from ...projections.witnesses.cosigned import ledger_origin
+from .checkpoints import read_signed
+
+_MAX_PIN = 32 << 20
+
+
+def holds_events(path: Path) -> bool:
+    """Whether a file is a bundle, in whatever encoding it was saved."""
+    with open_text(path) as file:
+        return BUNDLE.removesuffix("v1") in file.readline(4096)
+
+
+def fork_against_file(ledger: Ledger, view: View, path: Path) -> ForkProof | None:
+    """Compare with a pin, a checkpoint or a receipt. None means that the ledger extends it."""
+    if read_text(path, _MAX_PIN).lstrip().startswith("{"):
+        return _compare(ledger, view, SignedHead.of_seal(Pin.load(path).seal))
+    signed = read_signed(path)
+    checkpoint = signed.checkpoint if isinstance(signed, Receipt) else signed
+    signers = {event.signer for event in (*view.events(LEDGER_STREAM), view.seal)}
+    keys = [log_key(ledger_origin(view), signer) for signer in signers]
+    try:
+        other = SignedHead.of_checkpoint(checkpoint, keys)
+    except VerificationError as error:
+        raise RefusedError(f"{path} is not signed for this ledger: {error}") from None
+    return _compare(ledger, view, other)
+
+
+def fork_between(one: Ledger, one_view: View, other: Ledger) -> ForkProof | None:
+    """Compare two copies. None means that one extends the other."""
+    (_, early), (longer, late) = sorted(
+        [(one, one_view), (other, other.view())], key=lambda pair: pair[1].seal.seq
+    )
+    return _compare(longer, late, SignedHead.of_seal(early.seal), early)
+
+
+def _compare(
+    ledger: Ledger, view: View, other: SignedHead, other_view: View | None = None
+) -> ForkProof | None:
+    own = SignedHead.of_seal(view.seal)
+    proof = _tied_to_ledger(ForkProof(other, own), [view, *filter(None, [other_view])])
+    if other.last > own.last:
+        raise RollbackError(
+            f"the ledger ends at event {own.last}, before the other head, event {other.last}: "
+            "this copy was rolled back or is out of date. Only the longer history can show "
+            "whether they also forked; name that one with --ledger"
+        )
+    if other.last < own.last or type(other.stated) is not type(own.stated):
+        tree = HeadTree(ledger.source, view.seal)
+        leaf, path = tree.inclusion(other.last)
+        proof = replace(proof, leaf=leaf, path=path, edge=tree.inclusion(own.last)[1])
+    return proof if proof.conflicts() else None
+
+
+def _tied_to_ledger(proof: ForkProof, views: list[View]) -> ForkProof:
+    """A handover may lie on either branch, and that branch's key records name both signers."""
+    for view in views:
+        tied = replace(proof, key_records=view.events(LEDGER_STREAM))
+        try:
+            tied.check_one_ledger()
+        except VerificationError:
+            continue
+        return tied
+    raise RefusedError("the other head is of another ledger, or by a key that this one never had")
