@@ -1,0 +1,1 @@
+"""Issuing and verifying credentials, status lists and attestations."""
