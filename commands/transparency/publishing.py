@@ -45,10 +45,11 @@ def publish(ledger: Ledger, folder: File) -> Result:
 
 
 def _refuse_private_places(ledger: Ledger, out: Path) -> None:
-    """Whatever serves this folder would serve a key in it too."""
-    served, private = out.resolve(), ledger.keys.folder.resolve()
-    if private.is_relative_to(served) or served.is_relative_to(private):
-        raise RefusedError(f"{out} would put the keys in {private} on show; use another folder")
+    """Whatever serves this folder would serve a key or an original in it too."""
+    served = out.resolve()
+    for private in (ledger.keys.folder.resolve(), (ledger.path / "originals").resolve()):
+        if private.is_relative_to(served) or served.is_relative_to(private):
+            raise RefusedError(f"{out} would put {private} on show; use another folder")
 
 
 def _published_edge(out: Path, checkpoint: Checkpoint, tree: HeadTree) -> tiles.TileEdge:

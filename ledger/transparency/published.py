@@ -44,7 +44,7 @@ class Published:
         if text is None:
             raise RefusedError(f"{self.name} has no checkpoint; name what `kya publish` wrote")
         try:
-            checkpoint = Checkpoint.parse(text.decode(errors="replace"))
+            checkpoint = Checkpoint.parse(text.decode(errors="replace").replace("\r\n", "\n"))
         except RefusedError as error:
             raise RefusedError(f"{self.name}/{tiles.CHECKPOINT}: {error}") from None
         if keys:
