@@ -31,7 +31,7 @@ from ..projections.verdict.question import Question, Subject
 from .arguments import Document, File, Time, as_digest, as_document, as_policy, as_subject
 from .evaluation import core_evaluator, load_suite
 from .holdouts import shown_cases
-from .verdicts import witnessed_nodes
+from .verdicts import with_witnessed_proofs
 
 MAX_FILE_BYTES = 64 << 20
 
@@ -85,8 +85,8 @@ def dossier(
 
 def verdict_in(ledger: Ledger, view: View, question: Question, at: str, *, live: bool) -> Verdict:
     """Give what `kya currency` would, from a view that has been read already."""
-    nodes = witnessed_nodes(ledger, view, question, at if live else None)
-    return currency(view, question, at, live=live, index_nodes=nodes)
+    proven = with_witnessed_proofs(ledger, view, question, at, live=live)
+    return currency(proven, question, at, live=live)
 
 
 def complete(

@@ -6,6 +6,8 @@ from typing import Any
 import click
 
 from ...ledger.canonical import Json
+from ...ledger.errors import RefusedError
+from ...ledger.files import read_text
 from ...ledger.times import DAY, SECOND, system_clock
 from ...projections.controls.bench import run_controls
 from ...projections.controls.setting import Setting
@@ -111,7 +113,7 @@ def diagnose(invocation: Invocation, mode: str, with_benchmarks: bool, out: Path
 def dossier_verify(invocation: Invocation, path: Path, **flags: Any) -> None:
     """Build a dossier again from its ledger or its inputs, and compare.
 
-    Exits 1 if it differs, and 2 if only a part could be checked.
+    Exits 1 if it or a page beside it differs, and 2 if only a part could be checked.
 
     \b
     kya dossier-verify --dossier report/dossier.json
@@ -148,12 +150,14 @@ def _write_of_files(out: Path, built: Json, beside: Json) -> None:
 
 
 def _compare_pages(folder: Path, verified: Json) -> dict[str, str]:
-    """People read the pages, not the JSON. Another version words them otherwise, so only warn."""
+    """People read the pages, not the JSON, so those that lie beside it must match too."""
     found = {}
     for name, text in dossier_pages(verified).items():
         if (path := folder / name).is_file():
-            same = path.read_bytes().splitlines() == text.encode().splitlines()
-            found[name] = "same" if same else "differs"
-            if not same:
-                warn(f"{path} was edited, or written by another version; do not rely on it.")
+            if read_text(path, dossiers.MAX_FILE_BYTES) != text:
+                raise RefusedError(
+                    f"the JSON is sound, but {path} was edited, or written by another version; "
+                    "remove it, and make it again with `kya dossier`"
+                )
+            found[name] = "same"
     return found

@@ -99,13 +99,14 @@ def _row(row: Json) -> tuple[b.Inline, ...]:
     # The id is unique, and the name is anyone's to choose.
     name = b.Link(row["id"], "/agent", {"id": row["id"]}), aside(version)
     answer = _answer(row), aside(row["origin"] and f"by {_ORIGINS[row['origin']]}")
-    runtime = (badge(found["status"]), b.Aside(f"version {found['version']}")) if found else ""
+    runtime: b.Inline = b.Aside("not recorded")
+    if found:
+        other = found["version"] != row["version"]
+        runtime = badge(found["status"]), aside(f"version {found['version']}" * other)
     if not verdict:
         return name, answer, row["problem"], "", runtime
     report = verdict["assessment"]
-    synthetic = (
-        b.Badge("synthetic", "warn") if report["evidenceMode"] in ("fixture", "mixed") else ""
-    )
+    synthetic = aside("synthetic evidence" * (report["evidenceMode"] in ("fixture", "mixed")))
     return name, answer, _why(verdict), (bounded(report["score"]), synthetic), runtime
 
 

@@ -10,12 +10,11 @@ from ...ledger.events import Event
 from ...ledger.records.campaign import PLAN
 from ...ledger.records.kya import KYA_POLICY, RECEIPT
 from ...ledger.records.policy import LEDGER_POLICY
-from ...ledger.records.runtime import TRACE
 from ...ledger.streams import document_stream, subject_stream
 from ...ledger.views import View
 from ..documents import find_document
+from ..dossier.study import drift_of
 from ..policy import Policy
-from ..runtime.detection import detect
 from ..verdict.currency import Verdict
 from ..verdict.question import Question, Subject, manifests_of
 
@@ -57,8 +56,7 @@ class Judge:
         manifest = self.about.newest(view)
         try:
             question, row["origin"] = self.question(view)
-            if self._events(view, TRACE):
-                row["drift"] = detect(view, question, now).json
+            row["drift"] = drift_of(view, question, now)
             row["verdict"] = weigh(view, question).json
             manifest = self.about.resolve(view, question.policy)
         except RefusedError as error:

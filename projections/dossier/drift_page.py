@@ -8,16 +8,18 @@ from .words import badge, cite, count, counts, in_words, when
 
 _EVENTS_CITED = 3
 _NEWEST_RUNS = 20
+_NOTHING = b.Text("No key of the policy has recorded this version's calls, so drift is unknown.")
 
 
-def drift(found: Json) -> b.Section:
+def drift(found: Json | None) -> b.Section:
+    if not found:
+        return b.Section("Drift", [_NOTHING])
     set_aside = [
         b.Notice("warn", f"Set aside: {count(number, 'run')}, {why}")
         for why, number in found["runsSetAside"].items()
     ]
     if not found["runs"] and not found["findings"]:
-        nothing = "No tool calls are on record for this version, so drift is unknown."
-        return b.Section("Drift", [b.Text(nothing), *set_aside])
+        return b.Section("Drift", [_NOTHING, *set_aside])
     facts: list[tuple[str, b.Inline]] = [
         ("Status", badge(found["status"])),
         ("Declared", claim_words(found["claim"])),

@@ -16,6 +16,7 @@ from ..campaigns.attempts import Attempt, Campaign
 from ..cards.campaign import score_needs
 from ..documents import find_document, find_manifest
 from ..results import Result, stamp
+from ..runtime.catalog import catalog_needs
 from ..runtime.detection import detect
 from ..scenarios.evaluator import restored
 from ..scenarios.stored import decode_run
@@ -60,6 +61,12 @@ class AtHand:
     controls: Sequence[Json] = ()
 
 
+def drift_of(view: View, question: Question, now: str) -> Json | None:
+    """Return None where no key of the policy has declared or recorded anything."""
+    is_watched = any(catalog_needs(view, question.policy.trusts))
+    return detect(view, question, now).json if is_watched else None
+
+
 class Study:
     """The verdict comes first. It tells which campaigns and originals the rest will need."""
 
@@ -97,7 +104,7 @@ class Study:
     def dossier(self, at_hand: AtHand) -> Result:
         verdict, question = self._verdict.json, self._question
         exact = replace(question, subject=Subject.of_manifest(self._manifest))
-        drift = detect(self._view, exact, verdict["at"]).json
+        drift = drift_of(self._view, exact, verdict["at"])
         subjects = list(self._past.manifests)
         later = subjects[subjects.index(verdict["subject"]) + 1 :]
         inputs = self._inputs()
@@ -117,7 +124,7 @@ class Study:
                 "incidents": self._past.incidents(verdict["at"]),
                 "setAside": dict(self._past.set_aside),
                 "laterManifests": list(map(self._past.about, later)),
-                "drift": {name: drift[name] for name in _FROM_DETECTION},
+                "drift": drift and {name: drift[name] for name in _FROM_DETECTION},
                 "campaigns": at_hand.campaigns and self._campaigns(at_hand.campaigns),
                 "disclosures": at_hand.assessors
                 and disclosures(at_hand.assessors, question.policy),
