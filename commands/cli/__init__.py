@@ -1,6 +1,5 @@
 """The `kya` command. Each subcommand's module is imported only when it is used."""
 
-import json
 import os
 import sys
 from collections.abc import Sequence
@@ -127,7 +126,7 @@ def run(arguments: Sequence[str]) -> int:
         kind = "upgrade" if isinstance(error, UpgradeNeededError) else "refused"
         return _fail(invocation, kind, str(error))
     except OSError as error:
-        return _fail(invocation, "refused", f"{error.filename or 'I/O'}: {error.strerror}")
+        return _fail(invocation, "refused", f"{error.filename or 'I/O'}: {error.strerror or error}")
     except Exception as error:
         if os.environ.get("KYA_DEBUG"):
             raise

@@ -19,7 +19,7 @@ from .streaming import values_at
 _REQUESTED = re.compile(
     r"(llm\.output_messages\.\d+\.message\.tool_calls\.\d+\.tool_call\.function)\.name"
 )
-_ERROR = (2, "STATUS_CODE_ERROR")
+_ERROR = (2, "2", "STATUS_CODE_ERROR")
 
 
 def read(path: Path, trace: Trace, service: str | None) -> list[str]:

@@ -1,6 +1,11 @@
 """The revenue example, and the detectors' cases."""
 
+import pytest
+
 from kya.projections.runtime import conduct
+
+# Imported before capsys replaces stderr, which the SDK keeps as a default argument.
+pytest.importorskip("mcp", reason="needs the example extra")
 
 
 def test_the_example_finds_two_high_findings_and_then_one(kya):

@@ -9,18 +9,23 @@ import re
 import shutil
 import subprocess
 import sys
-from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 import pytest
 
 from kya.ledger.records import RECORD_TYPES
 from tests.docs import reference
-from tests.samples import SAMPLES
+from tests.samples import recent
 
 ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", ROOT / "vectors/README.md", *sorted(ROOT.glob("docs/*.md"))]
 BLOCK = re.compile(r"^```(\w+) ?(\S*)\n(.*?)^```", re.MULTILINE | re.DOTALL)
+GIVEN = {
+    "run.eval": "inspect-mixed.json",
+    "junit.xml": "junit-mixed.xml",
+    "traces.json": "otel-genai.json",
+    "target/manifest.json": "dbt-manifest.json",
+}
 
 
 def pages_with(language):
@@ -39,11 +44,9 @@ def examples(page, language):
 @pytest.fixture
 def run(tmp_path):
     """Run a program as a reader would, among the files that the examples name."""
-    recently = f"{datetime.now(UTC) - timedelta(days=2):%Y-%m-%d}T"
-    for name, sample in {"run.eval": "inspect-mixed.json", "junit.xml": "junit-mixed.xml"}.items():
-        (tmp_path / name).write_text(
-            (SAMPLES / sample).read_text().replace("2026-12-25T", recently)
-        )
+    (tmp_path / "target").mkdir()
+    for name, sample in GIVEN.items():
+        (tmp_path / name).write_text(recent(sample))
     (tmp_path / "evals.sh").write_text("echo pass\n")
     for page in PAGES:
         for _, name, text in BLOCK.findall(page.read_text()):

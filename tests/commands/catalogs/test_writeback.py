@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.samples import SAMPLES
+from tests.samples import recent
 
 FLOW = "urn:li:dataFlow:(agents,analyst-1.3,PROD)"
 POLICY = ".kya/agents/analyst/policy.json"
@@ -15,7 +15,8 @@ class Desk:
     def __init__(self, kya, hub):
         self.kya, self.hub = kya, hub
         kya("init")
-        kya("import", SAMPLES / "otel-genai.json", "--agent", "analyst", "--agent-version", "1.3")
+        Path("traces.json").write_text(recent("otel-genai.json"))
+        kya("import", "traces.json", "--agent", "analyst", "--agent-version", "1.3")
         for name in ("steward", "outsider"):
             kya("key", "new", name)
         approvers = "--approver", "steward", "--approver", "assessor"

@@ -110,3 +110,11 @@ def test_bad_input_names_its_cause_and_writes_nothing(
     head = kya("head").out
     assert cause in imported(file, *flags, code=1)["error"]["message"]
     assert kya("head").out == head
+
+
+@pytest.mark.parametrize("code", ['"2"', '"STATUS_CODE_ERROR"'])
+def test_an_error_status_counts_in_each_spelling(imported, code):
+    text = json.dumps(json.loads((SAMPLES / "otel-genai.json").read_text()))
+    assert '"code": 2' in text
+    Path("trace.json").write_text(text.replace('"code": 2', f'"code": {code}'))
+    assert imported(Path("trace.json").absolute())["counts"]["error"] == 2
