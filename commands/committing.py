@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import BinaryIO, Generic, TypeVar
 
 from ..ledger.canonical import Json
-from ..ledger.errors import RefusedError, StreamMovedError
+from ..ledger.errors import RefusedError, StorageError, StreamMovedError
 from ..ledger.ledger import Ledger
 from ..ledger.views import Needs, View
 
@@ -27,14 +27,21 @@ def commit(
 ) -> Committed[Outcome]:
     """Append the signed records that `decide` returns. If a writer got in first, decide again."""
     ledger.require_writable()
+    refused = None
     while True:
         view = ledger.view(needs)
+        if view.lengths() == refused:  # or a server could keep us deciding for ever
+            raise StorageError(
+                f"{ledger.name} says that another writer came first, and shows nothing new; "
+                "if it reads from a replica, write to the primary"
+            )
         records, outcome = decide(view)
         if not records:
             return Committed(view.head, 0, outcome)
         try:
             appended = ledger.append(records, expect=view.lengths())
         except StreamMovedError:
+            refused = view.lengths()
             continue
         return Committed(appended.head, appended.added, outcome)
 

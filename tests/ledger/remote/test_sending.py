@@ -172,3 +172,11 @@ def test_a_writer_waits_out_a_rate_limit_but_not_for_ever(server, remote, monkey
     server.lie = on_append(*[lambda _asked: busy] * 3)
     with pytest.raises(RefusedError, match="too fast"):
         remote.append([receipt(2)])
+
+
+def test_a_server_that_always_says_another_came_first_is_given_up_on(world, server, remote):
+    world.run()
+    moved = 409, {"error": {"kind": "moved", "message": "try again"}}
+    server.lie = on_append(*[lambda _asked: moved] * 5)
+    with pytest.raises(StorageError, match="shows nothing new"):
+        report_incident(remote, world.subject, "high", "text", key=key("assessor"))
