@@ -1,5 +1,6 @@
 """`kya serve`."""
 
+import gc
 import logging
 import os
 import re
@@ -91,6 +92,7 @@ def serve(
         logging.basicConfig(stream=sys.stderr, format="%(asctime)s %(levelname)s %(message)s")
         # uvicorn finishes its requests and raises the signal again; the ledger must close first.
         signal.signal(signal.SIGTERM, lambda _number, _frame: sys.exit(0))
+        gc.freeze()  # or each full collection would walk all that the libraries have loaded
         server_for(app).run([listener])
 
 

@@ -97,7 +97,8 @@ class Appends:
         )
         rates.charge(costs)
         try:
-            appended = await asyncio.wrap_future(self._committer.submit(submission))
+            outcome = self._committer.submit(submission, self._checkers.pending)
+            appended = await asyncio.wrap_future(outcome)
         except Exception:
             rates.refund(costs)
             raise

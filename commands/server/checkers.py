@@ -28,6 +28,7 @@ class Checkers:
 
     def __init__(self, permitted: Permitted) -> None:
         self.permitted = permitted
+        self.pending = 0
         self._threads = ThreadPoolExecutor(_THREADS, "checker")
         self._workers: tuple[Executor, int] | None = None
         self._until = 0.0
@@ -38,7 +39,11 @@ class Checkers:
         waiting = _Waiting(body, asyncio.get_running_loop().create_future())
         self._queue.append(waiting)
         self._dispatch()
-        return await asyncio.shield(waiting.finding)
+        self.pending += 1
+        try:
+            return await asyncio.shield(waiting.finding)
+        finally:
+            self.pending -= 1
 
     def close(self) -> None:
         self._threads.shutdown()

@@ -17,6 +17,8 @@ from ...ledger.writer import Appended
 
 _GROUP_RECORDS = 4000
 _LOOK_SECONDS = 60
+# A commit costs as much as dozens of records, so it waits this long if most are yet to come.
+_LINGER_SECONDS = 0.05
 
 _log = logging.getLogger("kya.serve")
 
@@ -36,6 +38,7 @@ class Committer:
         self._committed = committed
         self._queue: deque[_Waiting] = deque()
         self._changed = threading.Condition()
+        self._coming = 0
         self._stopping = False
         self._thread = threading.Thread(target=self._run, name="committer", daemon=True)
 
@@ -49,11 +52,13 @@ class Committer:
             self._changed.notify()
         self._thread.join()
 
-    def submit(self, submission: Submission) -> Future[Appended]:
+    def submit(self, submission: Submission, coming: int = 0) -> Future[Appended]:
+        """`coming` counts the appends that are still being checked."""
         waiting = _Waiting(submission, submission.changes_keys, Future())
         waiting.outcome.set_running_or_notify_cancel()  # a caller that leaves cannot take it back
         with self._changed:
             self._queue.append(waiting)
+            self._coming = coming
             self._changed.notify()
         return waiting.outcome
 
@@ -68,6 +73,8 @@ class Committer:
     def _next_group(self, timeout: float | None) -> list[_Waiting]:
         with self._changed:
             self._changed.wait_for(lambda: self._queue or self._stopping, timeout)
+            if self._queue:
+                self._changed.wait_for(lambda: len(self._queue) >= self._coming, _LINGER_SECONDS)
             group: list[_Waiting] = []
             size = 0
             while self._queue and size < _GROUP_RECORDS:

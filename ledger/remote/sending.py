@@ -74,8 +74,9 @@ def _confirm(
     held: dict[int, bytes] = {}
     ours = {record.digest for record in records}
     for first, last in _runs(seq for seq in seqs if seq < view.seal.seq):
-        events = leading_to(server, first, proven_event(server, view, last))
-        for seq, stored in enumerate(events, first):
+        # The seal needs no proof, and on a quiet ledger it comes right after our records.
+        end = view.seal if last + 1 == view.seal.seq else proven_event(server, view, last)
+        for seq, stored in enumerate(leading_to(server, first, end), first):
             event = open_event(stored, seq)
             held[seq] = repeat_key(stored.record, event.type, event.key_id)
             if event.record_digest not in ours:

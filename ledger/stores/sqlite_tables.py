@@ -1,7 +1,8 @@
 """The SQLite schema of a ledger, and every query over it."""
 
 import sqlite3
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from itertools import chain
 from typing import Any
 
 from ..events import StoredEvent
@@ -54,11 +55,16 @@ _DUMPS = {
 _HEADER = _bytes("header")
 _EVENT = f"{_HEADER}, {_bytes('record')}"
 
+_MOST_ROWS = 128
+
 
 class SqliteTables:
+    """Python yields to its other threads at each step of a statement, so commits take few."""
+
     def __init__(self, connection: sqlite3.Connection) -> None:
         connection.text_factory = bytes
         self._db = connection
+        self._absent: set[bytes] = set()
 
     def size(self) -> int:
         return int(self._value("SELECT coalesce(max(seq) + 1, 0) FROM events"))
@@ -89,6 +95,8 @@ class SqliteTables:
         return StreamTip(*row) if row else StreamTip()
 
     def lookup(self, key: bytes) -> int | None:
+        if key[:KEY_BYTES] in self._absent:
+            return None
         query = "SELECT CAST(seq AS INTEGER) FROM lookup WHERE key = ?"
         seq: int | None = self._value(query, key[:KEY_BYTES])
         return seq
@@ -111,31 +119,48 @@ class SqliteTables:
         return node
 
     def prefetch(self, repeat_keys: Collection[bytes], stream_keys: Collection[bytes]) -> None:
-        """A query costs no round trip here, so there is nothing to gain."""
+        keys = [key[:KEY_BYTES] for key in repeat_keys]
+        absent = set(keys)
+        for some in _pieces(keys):
+            query = f"SELECT key FROM lookup WHERE key IN ({_repeated('?', len(some))})"
+            absent.difference_update(key for (key,) in self._db.execute(query, some))
+        self._absent = absent
 
     def dump(self, table: str) -> Iterable[tuple[object, ...]]:
         return self._db.execute(_DUMPS[table])
 
     def insert(self, rows: Rows) -> None:
-        many = self._db.executemany
-        many("INSERT INTO events VALUES (?, CAST(? AS TEXT), CAST(? AS TEXT))", rows.events)
-        many(
-            "INSERT INTO lookup VALUES (?, ?)",
-            sorted((key[:KEY_BYTES], seq) for key, seq in rows.lookup.items()),
-        )
-        many(
-            "INSERT INTO stream_events VALUES (?, ?, ?, ?)",
-            [(key[:KEY_BYTES], seq, n, state) for key, seq, n, state in rows.stream_events],
-        )
-        many(
-            "INSERT INTO tree_nodes VALUES (?, ?, ?)",
-            ((last_seq(level, index), level, node) for level, index, node in rows.tree_nodes),
-        )
+        seqs = {key[:KEY_BYTES]: seq for key, seq in rows.lookup.items()}
+        members = [(key[:KEY_BYTES], seq, n, state) for key, seq, n, state in rows.stream_events]
+        nodes = [(last_seq(level, index), level, node) for level, index, node in rows.tree_nodes]
+        self._absent.difference_update(seqs)
+        self._write("INSERT INTO events", "(?, CAST(? AS TEXT), CAST(? AS TEXT))", rows.events)
+        self._write("INSERT INTO lookup", "(?, ?)", sorted(seqs.items()))
+        self._write("INSERT INTO stream_events", "(?, ?, ?, ?)", members)
+        self._write("INSERT INTO tree_nodes", "(?, ?, ?)", nodes)
 
     def set_index_nodes(self, nodes: Mapping[str, bytes]) -> None:
         # History only grows, so no stored node is ever removed.
-        self._db.executemany("REPLACE INTO index_nodes VALUES (?, ?)", sorted(nodes.items()))
+        self._write("REPLACE INTO index_nodes", "(?, ?)", sorted(nodes.items()))
+
+    def _write(self, verb: str, row: str, rows: Sequence[Sequence[object]]) -> None:
+        for some in _pieces(rows):
+            values = list(chain.from_iterable(some))
+            self._db.execute(f"{verb} VALUES {_repeated(row, len(some))}", values)
 
     def _value(self, query: str, *parameters: object) -> Any:
         row = self._db.execute(query, parameters).fetchone()
         return row[0] if row else None
+
+
+def _pieces(items: Sequence[Any]) -> Iterator[Sequence[Any]]:
+    """Their lengths are powers of two, so that few statements have to be compiled."""
+    start = 0
+    while left := len(items) - start:
+        length = min(_MOST_ROWS, 1 << left.bit_length() - 1)
+        yield items[start : start + length]
+        start += length
+
+
+def _repeated(text: str, times: int) -> str:
+    return ",".join([text] * times)

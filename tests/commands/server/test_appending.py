@@ -150,11 +150,24 @@ def test_those_that_wait_share_a_commit_but_a_key_record_gets_its_own(ledger):
     assert sizes == [2, 1, 1]
 
 
+def test_a_commit_waits_for_those_still_being_checked_but_not_for_ever(ledger, monkeypatch):
+    committer = Committer(ledger, 0, (sizes := []).append)
+    committer.start()
+    committer.submit(Submission(Batch([receipt(6)])), coming=5).result(timeout=60)
+    monkeypatch.setattr("kya.commands.server.committer._LINGER_SECONDS", 60)
+    first = committer.submit(Submission(Batch([receipt(7)])), coming=2)
+    with pytest.raises(TimeoutError):
+        first.result(timeout=0.2)
+    committer.submit(Submission(Batch([receipt(8)])), coming=1)
+    committer.stop()
+    assert sizes == [1, 2]
+
+
 def test_concurrent_requests_share_a_seal_and_keep_their_own_answers(ledger, serve, monkeypatch):
     arrived, submit = threading.Semaphore(0), Committer.submit
 
-    def counting(committer, submission):
-        outcome = submit(committer, submission)
+    def counting(*arguments):
+        outcome = submit(*arguments)
         arrived.release()
         return outcome
 

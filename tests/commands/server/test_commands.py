@@ -1,20 +1,29 @@
 """Commands give through a server, and on a database, just what they give on a folder."""
 
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
 
 from kya.ledger import Ledger
+from kya.ledger.times import system_clock
 from tests.postgres import PASSWORD
 from tests.samples import AFTER_THE_LOGS, SAMPLES
+from tests.serving import KYA
 
 NOW = "--now", AFTER_THE_LOGS
 POLICY = "mine/agents/bot/policy.json"
 ASKED = "--subject", "mine/agents/bot/manifest.json", "--policy", POLICY
 
 
+@pytest.fixture
+def clock():
+    return lambda: AFTER_THE_LOGS
+
+
 @pytest.fixture(params=["server", "database"])
-def url(request, kya, serve, monkeypatch):
+def url(request, kya, serve, monkeypatch, clock):
     """The ledger that commands use. The user's own files go into `mine`."""
     monkeypatch.setenv("KYA_HOME", "mine")
     if request.param == "database":
@@ -23,7 +32,7 @@ def url(request, kya, serve, monkeypatch):
         assert PASSWORD not in started.out + started.err
     else:
         kya("init", "theirs", *NOW)
-        url = serve(Ledger("theirs", clock=lambda: AFTER_THE_LOGS)).url
+        url = serve(Ledger("theirs", clock=clock)).url
         kya("key", "new", "assessor", "--ledger", url)
         monkeypatch.setenv("KYA_LEDGER_KEY", "theirs/keys/ledger.key")
         kya("key", "grant", "assessor", "--name", "Me", "--ledger", url)
@@ -84,3 +93,37 @@ def test_reading_leaves_no_file_behind(kya, serve):
         kya(*command.split(), "--ledger", url)
     assert set(Path().rglob("*")) == before
     assert "on its own host" in kya("init", url, code=1).err
+
+
+ANSWERER = """
+import json, sys
+for line in sys.stdin:
+    print(json.dumps({"jsonrpc": "2.0", "id": json.loads(line)["id"], "result": {"content": []}}))
+"""
+
+
+@pytest.mark.parametrize("clock", [system_clock])  # the recorder takes no other
+def test_a_run_is_recorded_judged_and_reported(kya, url):
+    subject, policy = ("--subject", "bot@1"), ("--policy", POLICY)
+    kya("claim", *subject, "--reads-with", "query")
+    kya("catalog", SAMPLES / "dbt-manifest.json")
+    kya("policy", "observer", POLICY, "assessor", "--routing-enforced-by", "the test")
+    call = b'{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"drop"}}\n'
+    recording = [KYA, "record", *subject, "--", sys.executable, "-c", ANSWERER]
+    assert b"result" in subprocess.check_output(recording, input=call)
+    kya("import", SAMPLES / "junit-mixed.xml", "--agent", "tester")
+    ties = "--operator", "acme", "--relationship", "none", "--details", "No ties"
+    kya("policy", "trust", POLICY, "assessor", "--role", "independent")
+    kya("disclosure", "file", *ties)
+    assert "drop" in kya("detect", *subject, *policy, code=2).out
+
+    kya("mirror", url, "copy")
+    for words in (("detect", *subject), ("disclosure", "standing", "--operator", "acme")):
+        asked = *words, *policy, "--now", system_clock(), "--json"
+        ours, copied = (kya(*asked, "--ledger", at, code=None) for at in (url, "copy"))
+        assert (ours.code in (0, 2), ours.code, ours.json) == (True, copied.code, copied.json)
+    tester = "--subject", "tester", "--policy", "mine/agents/tester/policy.json"
+    for at, out in ((url, "ours"), ("copy", "copied")):
+        assert kya("dossier", *tester, "--out", out, "--ledger", at, code=None).code in (0, 2)
+        kya("dossier-verify", "--dossier", f"{out}/dossier.json")
+    assert not Path(".kya").exists()
