@@ -9,7 +9,7 @@ from securesystemslib.signer import Signature  # type: ignore[attr-defined]
 from ...ledger.canonical import Json, canon
 from ...ledger.keys import PublicKey, SigningKey
 from ...ledger.shapes import Array, AtLeast, OneOf, Pattern
-from ...projections.credentials.problems import RejectedError, rejecting
+from ...projections.credentials.problems import RejectedError, Rejecting
 from .dids import did_of
 from .tokens import parse_bytes
 
@@ -30,7 +30,7 @@ def sign_envelope(statement: Json, key: SigningKey) -> Json:
 
 def open_envelope(document: Any, issuers: Sequence[PublicKey]) -> tuple[Any, str]:
     """Return the statement and the DID of an issuer who signed it."""
-    with rejecting("MALFORMED", "this is no DSSE envelope of an in-toto statement"):
+    with Rejecting("MALFORMED", "this is no DSSE envelope of an in-toto statement"):
         _ENVELOPE.check(document)
     # DSSE makes `keyid` an optional hint. The library demands and believes it, so it gets
     # stand-ins, and every issuer's key is tried here.
@@ -48,7 +48,7 @@ def open_envelope(document: Any, issuers: Sequence[PublicKey]) -> tuple[Any, str
     for key in issuers:
         for signature in envelope.signatures.values():
             if key.verifies(signed, bytes.fromhex(signature.signature)):
-                with rejecting("MALFORMED", "its payload"):
+                with Rejecting("MALFORMED", "its payload"):
                     return parse_bytes(envelope.payload), did_of(key)
     message = "no issuer that you named signed these bytes: it was changed, or is another's"
     raise RejectedError("SIGNATURE_INVALID", message)

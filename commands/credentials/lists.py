@@ -11,7 +11,7 @@ from ...ledger.files import read_text
 from ...ledger.keys import PublicKey
 from ...projections.credentials.acceptance import Bits
 from ...projections.credentials.documents import StatusList
-from ...projections.credentials.problems import rejecting
+from ...projections.credentials.problems import Rejecting
 from ...projections.credentials.status import MAX_BITS, MIN_BITS
 from .tokens import MAX_TOKEN, open_token
 
@@ -40,6 +40,6 @@ def unpack(encoded: str) -> bytes:
 
 def read_list(path: Path, issuers: Sequence[PublicKey]) -> Bits:
     token = read_text(path, MAX_TOKEN)
-    with rejecting("STATUS_LIST_INVALID", str(path)):
+    with Rejecting("STATUS_LIST_INVALID", str(path)):
         found = StatusList.read(*open_token(token, issuers))
         return Bits(found, unpack(found.encoded))

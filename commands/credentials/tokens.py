@@ -14,7 +14,7 @@ from joserfc.util import urlsafe_b64decode, urlsafe_b64encode
 from ...ledger.canonical import MAX_BYTES, Json, canon, parse
 from ...ledger.errors import RefusedError
 from ...ledger.keys import PublicKey, SigningKey
-from ...projections.credentials.problems import RejectedError, rejecting
+from ...projections.credentials.problems import RejectedError, Rejecting
 from .dids import did_of, key_url
 
 MAX_TOKEN = 2 * MAX_BYTES
@@ -41,7 +41,7 @@ def open_token(token: str, issuers: Sequence[PublicKey]) -> tuple[Any, str]:
     token = token.strip()
     if len(token) > MAX_TOKEN or not _COMPACT.fullmatch(token):
         raise RejectedError("MALFORMED", "this is not a JWT: three base64url parts on one line")
-    with rejecting("MALFORMED", "this is not a JWT"):
+    with Rejecting("MALFORMED", "this is not a JWT"):
         header, _, _ = map(_decode, token.split("."))
         members = parse_bytes(header)
     key = _key_named_by(members, issuers)
@@ -52,7 +52,7 @@ def open_token(token: str, issuers: Sequence[PublicKey]) -> tuple[Any, str]:
         raise RejectedError("SIGNATURE_INVALID", "it was changed after it was signed") from None
     except JoseError as error:
         raise RejectedError("MALFORMED", f"this is not a JWT: {error}") from None
-    with rejecting("MALFORMED", "its payload"):
+    with Rejecting("MALFORMED", "its payload"):
         return parse_bytes(signed.payload), did_of(key)
 
 

@@ -17,7 +17,7 @@ from ...ledger.shapes import (
 )
 from ...ledger.times import SECOND, millis
 from .claims import CLAIMS_SHAPE, INPUT_DIGESTS, PLACE, differences
-from .problems import rejecting
+from .problems import Rejecting
 
 PURPOSES = ("revocation", "suspension")
 STATEMENT = "https://in-toto.io/Statement/v1"
@@ -93,7 +93,7 @@ class Credential:
 
     @classmethod
     def read(cls, document: Any, signer: str) -> Self:
-        with rejecting("PAYLOAD_INVALID", "this is no credential of kya-ledger"):
+        with Rejecting("PAYLOAD_INVALID", "this is no credential of kya-ledger"):
             AtLeast(credentialSubject=AtLeast(), **_WINDOW).check(document)
             claims = _without(document["credentialSubject"], "id", "type")
             status = document.get("credentialStatus")
@@ -104,7 +104,7 @@ class Credential:
 
     @classmethod
     def read_statement(cls, statement: Any, signer: str) -> Self:
-        with rejecting("PAYLOAD_INVALID", "this is no attestation of kya-ledger"):
+        with Rejecting("PAYLOAD_INVALID", "this is no attestation of kya-ledger"):
             AtLeast(predicateType=ANYTHING).check(statement)
             require(statement["predicateType"] == PREDICATE, f"predicateType is not {PREDICATE}")
             AtLeast(predicate=AtLeast(validUntil=TIME)).check(statement)
@@ -154,7 +154,7 @@ class StatusList:
 
     @classmethod
     def read(cls, document: Any, signer: str) -> Self:
-        with rejecting("PAYLOAD_INVALID", "this is no status list of kya-ledger"):
+        with Rejecting("PAYLOAD_INVALID", "this is no status list of kya-ledger"):
             AtLeast(
                 id=STATUS_URL,
                 credentialSubject=AtLeast(statusPurpose=OneOf(*PURPOSES), encodedList=_ENCODED),

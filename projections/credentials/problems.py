@@ -1,7 +1,6 @@
 """Why a credential, a status list or an attestation is not accepted."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+from dataclasses import dataclass
 
 from ...ledger.canonical import Json
 from ...ledger.errors import RefusedError
@@ -18,10 +17,16 @@ class RejectedError(RefusedError):
         return {"code": self.code, "message": str(self)}
 
 
-@contextmanager
-def rejecting(code: str, what: str) -> Iterator[None]:
-    """Give any refusal within the block this code."""
-    try:
-        yield
-    except RefusedError as error:
-        raise RejectedError(code, f"{what}: {error}") from None
+@dataclass(frozen=True)
+class Rejecting:
+    """Gives any refusal within a `with` block this code, and says what it was about."""
+
+    code: str
+    what: str
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, _kind: object, error: BaseException | None, _traceback: object) -> None:
+        if isinstance(error, RefusedError):
+            raise RejectedError(self.code, f"{self.what}: {error}") from None
