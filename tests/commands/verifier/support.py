@@ -1,5 +1,6 @@
 """Runs the verifier under Node, and the Python audit as its oracle."""
 
+import atexit
 import json
 import shutil
 import subprocess
@@ -8,12 +9,15 @@ from pathlib import Path
 
 import pytest
 
+from kya.commands.verifier import verifier_page
 from kya.ledger import Ledger
 from kya.ledger.errors import RefusedError, UpgradeNeededError, VerificationError
 from tests.ledger.support import ROOT
 
 HERE = Path(__file__).parent
-PAGE = ROOT / "commands/verifier/verify.html"
+PAGE = Path(tempfile.mkdtemp()) / "verify.html"
+PAGE.write_bytes(verifier_page())
+atexit.register(shutil.rmtree, PAGE.parent)
 VECTORS = ROOT / "vectors/structures"
 WHOLE, SLICE, PIN = (VECTORS / name for name in ("whole.jsonl", "slice.jsonl", "pin.json"))
 HEAD = json.loads(WHOLE.read_bytes().splitlines()[0])["head"]

@@ -6,7 +6,6 @@ import shutil
 import pytest
 
 from kya.ledger import Ledger
-from kya.ledger.records import RECORD_TYPES
 from tests.commands.verifier.support import (
     HEAD,
     HERE,
@@ -28,12 +27,6 @@ pytestmark = needs_node
 def test_its_parts_give_the_known_answers():
     done = node(HERE / "vectors.cjs", PAGE, VECTORS)
     assert done.returncode == 0, done.stdout
-
-
-def test_its_table_has_every_record_type_and_the_member_that_dates_it():
-    script = "[...require(process.argv[1]).TYPES].map(([name, rule]) => [name, rule[1]])"
-    table = dict(json.loads(node("-p", f"JSON.stringify({script})", PAGE).stdout))
-    assert table == {name: kind.dated_by for name, kind in RECORD_TYPES.items()}
 
 
 def test_it_names_the_first_bad_event_of_each_damaged_vector(tmp_path):

@@ -1,12 +1,13 @@
 """A second verifier of format 1, written from docs/format.md. It shares no code with the product.
 
-Of the domain types it knows only those in the vectors, and it leaves payload shapes alone.
+It knows the streams and the date of every record type, and leaves payload shapes alone.
 """
 
 import base64
 import hashlib
 import json
 from collections import defaultdict
+from operator import itemgetter
 
 import rfc8785
 from cryptography.exceptions import InvalidSignature
@@ -19,7 +20,56 @@ GENESIS, SEAL, GRANT, RETIREMENT, HANDOVER = (
     f"kya-ledger.{name}/v1"
     for name in ("genesis", "seal", "key-grant", "key-retirement", "key-handover")
 )
-DATED_BY = {SEAL: "at", "kya.evidence/v1": "observedAt", "kya.incident/v1": "reportedAt"}
+
+_SUBJECT, _DOCUMENT = "subject:{subjectDigest}", "doc:{payloadDigest}"
+_ATTEMPT = f"campaign:{{campaign}} {_SUBJECT}"
+
+
+def _of_plan(payload):
+    subjects = [f"subject:{attempt['subjectDigest']}" for attempt in payload["attempts"]]
+    return [f"campaign:{payload['recordDigest']}", *subjects]
+
+
+def _of_campaign_file(payload):
+    plan = payload["file"]["plan"]
+    subjects = [f"subject:{subject}" for subject in plan["payload"]["subjects"]]
+    return [f"campaign:{sha(rfc8785.dumps(plan))}", *subjects]
+
+
+# Each type's streams, as templates or a function, and the member that dates it.
+TYPES = {
+    **dict.fromkeys((GENESIS, GRANT, RETIREMENT, HANDOVER), ("ledger", None)),
+    SEAL: ("", "at"),
+    "kya.manifest/v1": ("subject:{payloadDigest} agent:{agent[id]}", None),
+    "kya.profile/v1": (_DOCUMENT, None),
+    "kya.policy/v1": (_DOCUMENT, None),
+    "kya-ledger.policy/v1": (_DOCUMENT, None),
+    "kya-ledger.pass-rate-evaluator/v1": (_DOCUMENT, None),
+    "kya-ledger.scenario-evaluator/v1": (_DOCUMENT, None),
+    "kya-ledger.catalog-part/v1": (_DOCUMENT, None),
+    "kya.evidence/v1": (_SUBJECT, "observedAt"),
+    "kya.incident/v1": (_SUBJECT, "reportedAt"),
+    "kya-ledger.plan/v1": (_of_plan, "createdAt"),
+    "kya-ledger.attempt-start/v1": (_ATTEMPT, "startedAt"),
+    "kya-ledger.attempt-end/v1": (_ATTEMPT, "endedAt"),
+    "kya-ledger.attempt-retry/v1": (_ATTEMPT, "retriedAt"),
+    "kya-ledger.item-results/v1": ("campaign:{campaign}", None),
+    "kya-ledger.correction/v1": (itemgetter("streams"), "correctedAt"),
+    "kya-ledger.erasure/v1": (itemgetter("streams"), "erasedAt"),
+    "kya.holdout-commitment/v1": (f"holdouts:all {_DOCUMENT}", None),
+    "kya-ledger.holdout-reveal/v1": ("holdouts:all doc:{commitment}", "revealedAt"),
+    "kya-ledger.universe/v1": ("universes:all", None),
+    "kya-ledger.kya-campaign-file/v1": (_of_campaign_file, None),
+    "kya-ledger.claim/v1": (_SUBJECT, "declaredAt"),
+    "kya-ledger.trace/v1": (_SUBJECT, "at"),
+    "kya-ledger.writeback-step/v1": (_SUBJECT, "at"),
+    "kya-ledger.review/v1": (_SUBJECT, "reviewedAt"),
+    "kya-ledger.writeback-request/v1": (_SUBJECT, "requestedAt"),
+    "kya-ledger.writeback-approval/v1": (_SUBJECT, "decidedAt"),
+    "kya-ledger.catalog/v1": ("catalog:{name}", "takenAt"),
+    "kya.assessor-disclosure/v1": ("assessor:{assessorKeyId}", "issuedAt"),
+    "kya-ledger.cosigned-checkpoint/v1": ("witnessed:{gatheredAt:.10}", "gatheredAt"),
+}
 
 
 class InvalidError(Exception):
@@ -127,14 +177,21 @@ def proven_state(root, name, proof):
     return entry[1] if entry and entry[0] == key else ZERO
 
 
+def streams_of(kind, payload, record_digest):
+    rule = TYPES[kind][0]
+    known = payload | {"payloadDigest": sha(rfc8785.dumps(payload)), "recordDigest": record_digest}
+    return sorted(set(rule(known) if callable(rule) else rule.format_map(known).split()))
+
+
 def check_event(event, seq):
     header, record = event["header"], event["record"]
     payload, kind = record["payload"], header["type"]
     need(header["seq"] == seq and header["record"] == sha(rfc8785.dumps(record)), seq)
     need(kind == payload["schema"] and envelope_holds(record), seq)
-    streams = [f"subject:{payload['subjectDigest']}"] if kind.startswith("kya.") else ["ledger"]
-    need(header["streams"] == ([] if kind == SEAL else streams), seq)
-    need(kind not in DATED_BY or payload[DATED_BY[kind]] <= header["at"], seq)
+    if kind in TYPES:
+        dated_by = TYPES[kind][1]
+        need(header["streams"] == streams_of(kind, payload, header["record"]), seq)
+        need(not dated_by or payload[dated_by] <= header["at"], seq)
 
 
 def _parts(event):
