@@ -20,7 +20,7 @@ from .output import say, warn
     "policies",
     type=FILE,
     multiple=True,
-    help="Judge agents by this. Repeat it for several profiles. Default: each agent's own.",
+    help="Judge by this; repeat it for several profiles. Default: each agent's own, never green.",
 )
 @pin_option
 @click.option(

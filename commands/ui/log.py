@@ -26,7 +26,7 @@ _FIELDS = {
     "campaign": "Campaign's digest",
     "subject": "Subject's digest",
     "signer": "Signer's key id",
-    "since": "Since (2026-12-25T18:00Z)",
+    "since": "Since (ISO time)",
     "before": "Before event",
 }
 

@@ -21,8 +21,8 @@ _ORIGINS = {
     "planned": "its own plan's policy",
 }
 _OWN_POLICY = (
-    "Whoever planned the last campaign chose this policy, and so whom to trust. "
-    "To use your own, start the dashboard with --policy."
+    "An agent's own policy was chosen by whoever planned its last campaign, so it earns no green. "
+    "To judge by yours, start the dashboard with --policy."
 )
 
 
@@ -42,6 +42,8 @@ def agents_page(
         b.Text(f"As of {moment(now)}. {'' if view.pinned else UNPINNED}"),
         b.Figures(figures),
     ]
+    if any(row["origin"] not in (None, "given") for row in rows):
+        lead.insert(1, b.Notice("warn", _OWN_POLICY))
     table = b.Table(("Agent", "Verdict", "Why", "Score", "Drift"), list(map(_row, rows)))
     blocks = [table if rows else b.Text("No agent matches."), *search]
     return b.Page("Dashboard", "Which agents are reliable?", lead, [b.Section("Agents", blocks)])
@@ -51,7 +53,7 @@ def agent_page(view: View, result: Json, origin: Origin) -> b.Page:
     page, agent = dossier_page(result, limit=_LISTED), result["manifest"]["agent"]["id"]
     summary, *rest = page.lead
     basis = f"Judged by {_ORIGINS[origin]}. ", b.Link("See its events", "/events", {"agent": agent})
-    caution = [b.Notice("warn", _OWN_POLICY)] if origin == "planned" else []
+    caution = [b.Notice("warn", _OWN_POLICY)] if origin != "given" else []
     saving = b.Text(("To hand this over, write it to files with ", b.Code("kya dossier"), "."))
     return replace(
         page,
@@ -88,7 +90,7 @@ def _answer(row: Json) -> b.Badge:
 
 def _tempered(answer: b.Badge, origin: Origin) -> b.Badge:
     """Any writer can commit a plan whose policy trusts only itself, so that earns no green."""
-    is_own_word = answer.tone == "good" and origin == "planned"
+    is_own_word = answer.tone == "good" and origin != "given"
     return b.Badge("Reliable on its own terms") if is_own_word else answer
 
 

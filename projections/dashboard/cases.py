@@ -3,7 +3,7 @@
 from ...ledger.canonical import Json, digest
 from ...ledger.times import DAY, SECOND
 from ..controls.setting import Setting
-from ..dossier.assessment_page import decision
+from ..dossier.assessment_page import decision, rejections
 from ..dossier.findings import Support, dossier_of_inputs
 from ..dossier.page import dossier_page
 from ..dossier.verdict_page import findings
@@ -51,5 +51,6 @@ def case_page(name: str, core: Evaluator, now: str) -> b.Page:
     dossier = case_dossier(name, core, now)
     page = dossier_page(dossier)
     # Labelled here: where every receipt is rejected, the dossier cannot tell a fixture.
-    lead = [b.Text(CASES[name][1]), _SYNTHETIC, *findings(dossier, {})]
+    lead: list[b.Block] = [b.Text(CASES[name][1]), _SYNTHETIC]
+    lead += [*rejections(dossier["assessment"]), *findings(dossier, {})]
     return b.Page("Reference case", name.capitalize(), lead, page.sections[:-1], page.answer)

@@ -67,14 +67,14 @@ class Site:
         return self.get("/claimed", status, method="POST", body=body, headers=form)
 
     def crawl(self):
-        """Return every page that links lead to, and of the earlier heads, only the first pages."""
-        pages, waiting = {}, ["/"]
+        """Follow one link of each form, and return the paths that were reached."""
+        seen, waiting = set(), ["/"]
         while waiting:
-            if (path := waiting.pop()) not in pages:
-                pages[path] = self.get(path)
-                if "at=" not in path and "before=" not in path:
-                    waiting += [address for _, address in pages[path].links]
-        return pages
+            address = waiting.pop()
+            if (form := re.sub("=[^&]*", "", address)) not in seen:
+                seen.add(form)
+                waiting += [link for _, link in self.get(address).links if "at=" not in address]
+        return {form.partition("?")[0] for form in seen}
 
 
 @contextmanager

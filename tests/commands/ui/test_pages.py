@@ -77,7 +77,7 @@ def test_forks_stand_under_their_parents_and_every_link_leads_somewhere(world, s
     labels = [words for words, address in tree.links if address.startswith("/universe?")]
     assert labels == ["Fit to ship?", "The key leaked", "Another question"]
     assert "The key leaked Not reliable" in tree.text and not tree.has_green
-    reached = {path.partition("?")[0] for path in site.crawl()}
+    reached = site.crawl()
     assert reached >= {"/agent", "/campaign", "/event", "/universe", "/case", "/claimed"}
 
 

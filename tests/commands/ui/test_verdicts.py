@@ -6,11 +6,12 @@ from contextlib import ExitStack
 import pytest
 
 from kya.commands.slicing import slice_needs
+from kya.commands.starters import trust_anchor
 from kya.ledger import Ledger
 from kya.ledger.times import DAY, HOUR, later
 from kya.projections.text.verdicts import verdict_words
 from tests.commands.ui.support import saved, showing
-from tests.ledger.support import edit_database, snapshot
+from tests.ledger.support import edit_database, key, snapshot
 from tests.postgres import cluster, database, sql  # noqa: F401
 from tests.runtime import WRITE, Watched
 from tests.serving import serving
@@ -98,10 +99,17 @@ def test_drift_shows_in_the_list(world, site, policy):
     assert site.get("/").rows[0][-1].startswith("needs review")
 
 
-def test_a_policy_that_a_writer_chose_earns_no_green(world):
-    world.run()
+@pytest.mark.parametrize("origin", ["its saved policy", "its own plan's policy"])
+def test_a_policy_that_a_writer_chose_earns_no_green(world, origin):
+    world.run(
+        by="stranger",
+        policy={**world.policy, "trustedKeys": [trust_anchor(key("stranger").public, "self")]},
+    )
+    if "plan" in origin:
+        shutil.rmtree(world.folder / "agents")
     with showing(world.ledger) as site:
-        assert not site.get("/").has_green
+        listing = site.get("/")
+        assert origin in listing.rows[0][1] and not listing.has_green
         assert site.get(AGENT).answer == ("plain", "Reliable on its own terms")
 
 
