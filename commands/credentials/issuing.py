@@ -15,6 +15,7 @@ from ...ledger.views import View
 from ...projections.credentials.claims import claims_of, selected_run
 from ...projections.credentials.documents import STATUS_URL, Credential, Slot, list_location
 from ...projections.credentials.status import index_of, revocations
+from ...projections.documents import find_manifest
 from ...projections.policy import Policy
 from ...projections.results import Result, stamp
 from ...projections.verdict.currency import Verdict
@@ -139,7 +140,9 @@ def _index(view: View, policy: Policy, verdict: Verdict) -> int:
     run = selected_run(view, verdict)
     if not run:
         raise RefusedError("a status belongs to a run, and this has none; drop --status-url")
-    index = index_of(run)
-    if why := revocations(view, verdict.json["subject"], policy).get(index):
+    subject, index = verdict.json["subject"], index_of(run)
+    if not find_manifest(view, subject):
+        raise RefusedError("status lists cover only manifests in the ledger; `kya append` this one")
+    if why := revocations(view, subject, policy).get(index):
         raise RefusedError(f"this run is revoked for good, since {why}; run it again")
     return index

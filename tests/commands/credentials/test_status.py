@@ -8,12 +8,14 @@ import pytest
 
 from kya.commands.credentials.dids import did_of
 from kya.commands.credentials.lists import pack, unpack
+from kya.commands.slicing import slice_needs
 from kya.commands.starters import starter_manifest
 from kya.ledger import Ledger, RefusedError, VerificationError, digest
 from kya.ledger.times import DAY, HOUR, later
 from kya.projections.credentials import status
 from tests.commands.credentials.support import DID, Issuer, encoded, payload_of, signed
 from tests.ledger.support import NOW, hashed, key, new_ledger
+from tests.serving import serving
 
 GONE = ["REVOKED", "SUSPENDED"]
 
@@ -175,6 +177,28 @@ def test_renewing_never_loses_a_revocation(issuer, world, tmp_path):
     with Ledger(tmp_path / "old.jsonl") as world.ledger, pytest.raises(VerificationError):
         Issuer(world, issuer.folder).publish()
     assert all(f.read_bytes() == (kept / f.name).read_bytes() for f in issuer.folder.iterdir())
+
+
+def test_no_status_is_promised_for_a_manifest_that_the_lists_would_miss(world, tmp_path):
+    world.append(world.profile, *world.receipts("by-hand"))
+    issuer = Issuer(world, tmp_path / "status")
+    with pytest.raises(RefusedError, match="kya append"):
+        issuer.credential(subject=world.manifest)
+    world.append(world.manifest)
+    assert issuer.status(issuer.credential()) == []
+
+
+def test_a_server_gives_the_same_lists_and_a_slice_gives_none(issuer, world, tmp_path):
+    token, local = issuer.credential(), issuer.publish(out=tmp_path / "local", now=world.clock())
+    world.ledger.export(tmp_path / "slice.jsonl", slice_needs(world.subject, None))
+    with serving(world.ledger) as url, Ledger(url, home=tmp_path / "home") as world.ledger:
+        for _ in range(2):
+            assert issuer.publish(now=world.clock())["runs"] == local["runs"]
+        assert issuer.by_lists(token) == issuer.by_ledger(token) == []
+    with Ledger(tmp_path / "slice.jsonl") as world.ledger:
+        assert issuer.by_ledger(token) == []
+        with pytest.raises(RefusedError, match="whole ledger"):
+            issuer.publish(now=world.clock())
 
 
 def test_the_lists_grow_with_the_ledger_and_keep_their_bits():
