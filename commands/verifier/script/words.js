@@ -40,6 +40,7 @@ function inWords(result) {
   const unchecked = [
     !result.whole && "Other streams, and whether the seal is true to the whole ledger: this is a slice",
     "Whether receipts, plans and other such records have the members of their type. `kya audit` checks that",
+    "Witnesses' cosignatures, if the ledger holds any",
     "What the records say, and whether you should trust their signers. This is no verdict on an agent",
   ];
   const lists = [
