@@ -1,5 +1,6 @@
 """Records from files: one JSON document, an array of them, or JSON Lines."""
 
+import re
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Any
@@ -8,12 +9,14 @@ from ..ledger.canonical import MAX_BYTES, JsonSyntaxError, parse_container
 from ..ledger.envelopes import sign
 from ..ledger.errors import RefusedError
 from ..ledger.files import open_text, read_json
-from ..ledger.intake import Offered
+from ..ledger.intake import Line, Offered
 from ..ledger.keys import SigningKey
 
 # JSON Lines streams, and has no such limit.
 MAX_ARRAY_BYTES = 256 << 20
 _MAX_LINE = 8 * MAX_BYTES
+# No bare document has these members, so such a line needs no signing and can be parsed elsewhere.
+_STARTS_A_RECORD = re.compile(r'\s*\{\s*"(?:payload|proof)"')
 
 
 def offered_in(paths: Iterable[Path], key: Callable[[], SigningKey]) -> Iterator[Offered]:
@@ -49,7 +52,9 @@ def _lines(path: Path) -> Iterator[tuple[Any, str]]:
             where = f"{path}, line {number}"
             if len(line) > _MAX_LINE:
                 raise RefusedError(f"{where}: longer than {_MAX_LINE:,} characters")
-            if not line.isspace():
+            if _STARTS_A_RECORD.match(line):
+                yield Line(line), where
+            elif not line.isspace():
                 try:
                     value = parse_container(line)
                 except RefusedError as error:

@@ -44,7 +44,7 @@ def verify_score(ledger: Ledger, claimed: Json, label: str = "result") -> Result
     # Before the head is looked up: the wrong ledger is a slip, and must not look like a cut one.
     if (ours := ledger.view().authority.ledger_id) != claimed["ledger"]:
         raise RefusedError(
-            f"{label} is from the ledger {claimed['ledger']}, but {ledger.path} is {ours}"
+            f"{label} is from the ledger {claimed['ledger']}, but {ledger.name} is {ours}"
         )
     then, now = ledger.view(needs, head=claimed["head"]), ledger.view(needs)
     recomputed = newest = score_campaign(then, claimed["campaign"], claimed["subject"])

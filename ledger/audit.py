@@ -1,20 +1,22 @@
 """The full audit: rebuild everything from the events, and hold every seal to the result."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import closing, nullcontext
+from contextlib import closing
 from dataclasses import dataclass, field
-from itertools import zip_longest
-from typing import NamedTuple
+from itertools import chain
+from typing import Any
 
 from .authority import Authority
 from .chain import Chain, frontier_after
 from .errors import ForkError, VerificationError
 from .events import Event, Header, StoredEvent, open_event, repeat_key
+from .fingerprints import Fingerprint
+from .merkle import Frontier
 from .parallel import Progress, batches, map_batches, no_progress
 from .records import RECORD_TYPES
 from .records.structure import HANDOVER, SEAL
-from .sources import FullSource, WholeSource
-from .stores import DERIVED_TABLES, Tables
+from .sources import FullSource
+from .stores import Tables
 from .stores.sqlite import ScratchStore
 from .streams import LEDGER_STREAM
 from .views import View
@@ -31,6 +33,7 @@ class Findings:
     originals: int = 0
     clock_reversals: list[int] = field(default_factory=list)
     unknown_types: dict[str, bool] = field(default_factory=dict)  # type -> needs an upgrade
+    taken_over: int = 0  # events that an earlier audit checked, and this one found unchanged
 
     @classmethod
     def of_slice(cls, events: Sequence[Event]) -> "Findings":
@@ -47,22 +50,11 @@ class Findings:
             )
 
 
-class _Signed(NamedTuple):
-    """What the sequential checks need of an event whose own checks have passed.
-
-    `whole` is sent back only where they read the payload: for seals and the `ledger` stream.
-    """
-
-    header: Header
-    key_id: str
-    repeat_key: bytes
-    needs_upgrade: bool
-    whole: Event | None
-
-
-class _Failed(NamedTuple):
-    problem: str
-    seq: int | None
+# What the sequential checks need of an event whose own checks have passed: its header's members,
+# key id, repeat key, whether it needs an upgrade, and the event if they read its payload.
+# A plain tuple passes between processes several times as fast as a class.
+_Signed = tuple[tuple[Any, ...], str, bytes, bool, Event | None]
+_Failure = tuple[str, int | None]
 
 
 class Auditor:
@@ -73,7 +65,7 @@ class Auditor:
 
     def __init__(self, scratch: Tables, *, keep_events: bool = False) -> None:
         self.findings = Findings()
-        self._scratch = scratch
+        self.history = Fingerprint()
         self._keep_events = keep_events
         self._chain = Chain(scratch)
         self._authority: Authority | None = None
@@ -82,11 +74,20 @@ class Auditor:
     @classmethod
     def extending(cls, tables: Tables, view: View | None) -> "Auditor":
         """Go on from a store's newest head, if it has one, and add to it what passes."""
-        auditor = cls(tables, keep_events=True)
-        if view:
-            index_root = bytes.fromhex(view.seal.payload["index"])
-            auditor._chain = Chain(tables, frontier_after(tables, view.seal), view.head, index_root)
-            auditor._authority, auditor._previous = view.authority, view.seal.header
+        if not view:
+            return cls(tables, keep_events=True)
+        return cls.after(view, tables, frontier_after(tables, view.seal), keep_events=True)
+
+    @classmethod
+    def after(
+        cls, view: View, tables: Tables, frontier: Frontier, *, keep_events: bool = False
+    ) -> "Auditor":
+        """Go on from a head whose history has passed, with `tables` as they stood there."""
+        auditor = cls(tables, keep_events=keep_events)
+        auditor._chain = Chain(
+            tables, frontier, view.head, bytes.fromhex(view.seal.payload["index"])
+        )
+        auditor._authority, auditor._previous = view.authority, view.seal.header
         return auditor
 
     @property
@@ -97,24 +98,25 @@ class Auditor:
         gap: list[VerificationError] = []
         pending: list[list[StoredEvent]] = []
 
-        def work() -> Iterator[tuple[int, list[StoredEvent]]]:
+        def work() -> Iterator[tuple[int, list[bytes]]]:
             start = self.size
             for batch in batches(_until_error(events, gap), lambda event: len(event.record)):
                 pending.append(batch)
-                yield start, batch
+                self.history.add(flat := list(chain.from_iterable(batch)))
+                yield start, flat
                 start += len(batch)
 
-        for results in map_batches(_check_batch, work()):
-            signed = [result for result in results if isinstance(result, _Signed)]
+        for passed, failure in map_batches(_check_batch, work()):
+            headers = [Header._make(signed[0]) for signed in passed]
             self._chain.prefetch(
-                [event.repeat_key for event in signed],
-                (name for event in signed for name in event.header.streams),
+                [signed[2] for signed in passed],
+                (name for header in headers for name in header.streams),
             )
-            for stored, result in zip(pending.pop(0), results, strict=False):
-                if isinstance(result, _Failed):
-                    raise VerificationError(*result)
-                self._take(stored, result)
-            progress(len(results))
+            for stored, header, signed in zip(pending.pop(0), headers, passed, strict=False):
+                self._take(stored, header, signed)
+            if failure:
+                raise VerificationError(*failure)
+            progress(len(passed))
         if gap:  # reading runs ahead of checking, and the first bad event is the one to name
             raise gap[0]
 
@@ -131,32 +133,22 @@ class Auditor:
         if self.finish() != seal.digest:
             raise ForkError(f"the events given do not lead to the head given, {seal.digest}")
 
-    def compare(self, tables: Tables) -> None:
-        """Raise unless a store's derived tables are exactly those rebuilt here."""
-        for table in DERIVED_TABLES:
-            for stored, rebuilt in zip_longest(tables.dump(table), self._scratch.dump(table)):
-                if stored != rebuilt:
-                    raise VerificationError(
-                        f"events 0 to {self.size - 1} are intact, but the table {table} does not "
-                        "match them: it was edited, or later events were cut off"
-                    )
-
-    def _take(self, stored: StoredEvent, event: _Signed) -> None:
-        header, chain = event.header, self._chain
+    def _take(self, stored: StoredEvent, header: Header, signed: _Signed) -> None:
+        _, key_id, repeat, needs_upgrade, whole = signed
         self._check_place(header)
         if self._authority is None:
-            self._authority = Authority.found(event.whole or open_event(stored))
-        elif problem := self._authority.why_silenced(event.key_id, header.seq):
+            self._authority = Authority.found(whole or open_event(stored))
+        elif problem := self._authority.why_silenced(key_id, header.seq):
             raise VerificationError(problem, header.seq)
-        elif event.whole and header.type == SEAL:
-            self._check_seal(event.whole, self._authority)
-        elif (first := chain.position_of(event.repeat_key)) is not None:
+        elif whole and header.type == SEAL:
+            self._check_seal(whole, self._authority)
+        elif (first := self._chain.position_of(repeat)) is not None:
             raise VerificationError(f"it repeats the record of event {first}", header.seq)
-        elif event.whole:
-            self._authority.follow(event.whole)
-        chain.add(header, stored.header, event.repeat_key, stored if self._keep_events else None)
+        elif whole:
+            self._authority.follow(whole)
+        self._chain.add(header, stored.header, repeat, stored if self._keep_events else None)
         self._previous = header
-        self.findings.count(header.type, event.needs_upgrade)
+        self.findings.count(header.type, needs_upgrade)
 
     def _check_place(self, header: Header) -> None:
         previous = self._previous
@@ -186,24 +178,6 @@ class Auditor:
         self.findings.seals += 1
 
 
-def audit_store(source: WholeSource, progress: Progress) -> tuple[Findings, str]:
-    """Audit a store that others may be appending to. Return the head that was reached."""
-    with closing(ScratchStore()) as scratch, scratch.writing() as rebuilt:
-        auditor = Auditor(rebuilt)
-        with source.reading() as tables:
-            size = tables.size()
-        auditor.walk(source.events(0, size), progress)
-        # Derived tables can only be compared within one snapshot, so catch up inside it.
-        with source.reading() as tables:
-            snapshot = WholeSource(lambda: nullcontext(tables))
-            auditor.walk(snapshot.events(size, tables.size()), progress)
-            head = auditor.finish()
-            for seq, _ in tables.events(-(2**63), 0):
-                raise VerificationError("it stands before the genesis", seq)
-            auditor.compare(tables)
-    return auditor.findings, head
-
-
 def audit_events(source: FullSource, seal: Event, progress: Progress) -> Findings:
     """Audit the events up to a seal, where the tables that hold them are out of reach."""
     with closing(ScratchStore()) as scratch, scratch.writing() as rebuilt:
@@ -222,16 +196,17 @@ def _until_error(
         errors.append(error)
 
 
-def _check_batch(work: tuple[int, list[StoredEvent]]) -> list[_Signed | _Failed]:
-    start, batch = work
-    results: list[_Signed | _Failed] = []
-    for seq, stored in enumerate(batch, start):
+def _check_batch(work: tuple[int, list[bytes]]) -> tuple[list[_Signed], _Failure | None]:
+    """Take headers and records in turn. Return those that pass, up to the first that does not."""
+    start, flat = work
+    passed: list[_Signed] = []
+    for seq, stored in enumerate(map(StoredEvent, flat[::2], flat[1::2]), start):
         try:
             event = open_event(stored, seq)
             event.verify()
         except VerificationError as error:
-            return [*results, _Failed(error.problem, error.seq)]
+            return passed, (error.problem, error.seq)
         repeat = repeat_key(stored.record, event.type, event.key_id)
         whole = event if event.type == SEAL or LEDGER_STREAM in event.header.streams else None
-        results.append(_Signed(event.header, event.key_id, repeat, event.needs_upgrade, whole))
-    return results
+        passed.append((tuple(event.header), event.key_id, repeat, event.needs_upgrade, whole))
+    return passed, None

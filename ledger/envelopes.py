@@ -60,11 +60,7 @@ def check_form(envelope: Any, payload_shape: Shape) -> PublicKey:
         payload_shape.check(envelope["payload"])
     except ShapeError as fault:
         raise EnvelopeError("INVALID_PAYLOAD", fault.within("payload")) from None
-    try:
-        _PROOF.check(envelope["proof"])
-    except ShapeError as fault:
-        raise EnvelopeError("MALFORMED_PROOF", fault.within("proof")) from None
-    return _check_proof(envelope["proof"])
+    return signer_named_by(envelope["proof"])
 
 
 def check_signature(envelope: Json, key: PublicKey, message: bytes) -> None:
@@ -72,7 +68,12 @@ def check_signature(envelope: Json, key: PublicKey, message: bytes) -> None:
         raise _bad_proof("SIGNATURE_INVALID", "signature", "does not match the payload and the key")
 
 
-def _check_proof(proof: Json) -> PublicKey:
+def signer_named_by(proof: Any) -> PublicKey:
+    """Check the form of a proof."""
+    try:
+        _PROOF.check(proof)
+    except ShapeError as fault:
+        raise EnvelopeError("MALFORMED_PROOF", fault.within("proof")) from None
     if proof["algorithm"] != "Ed25519":
         raise _bad_proof("UNSUPPORTED_ALGORITHM", "algorithm", kya.UNSUPPORTED_ALGORITHM)
     if not HASH.matches(proof["keyId"]):

@@ -1,6 +1,6 @@
 """An event is a record's place in history: a small header that names it and chains it."""
 
-from dataclasses import dataclass, field
+import re
 from typing import NamedTuple
 
 import orjson
@@ -10,6 +10,7 @@ from .envelopes import check_form, check_signature
 from .errors import RefusedError, UpgradeNeededError, VerificationError
 from .keys import PublicKey
 from .merkle import leaf_hash
+from .plain import PLAIN_TIME, read_plain
 from .records import ANY_PAYLOAD, RECORD_TYPES
 from .records.structure import FORMAT, GENESIS
 from .shapes import HASH, TIME, Array, Integer, Nullable, Object, Pattern
@@ -26,6 +27,13 @@ _HEADER = Object(
         "streams": Array(NAME, 0, 4096, distinct=True),
         "type": NAME,
     }
+)
+_PLAIN_NAME = r"[!#-\[\]-~]{1,256}"
+# Nearly every header matches, and one that does is canonical and has the shape above.
+_PLAIN_HEADER = re.compile(
+    rf'\{{"at":"({PLAIN_TIME})","prev":"([0-9a-f]{{64}})","record":"([0-9a-f]{{64}})",'
+    rf'"seq":([1-9][0-9]{{0,14}}),"streams":\[(?:"({_PLAIN_NAME})")?\],"type":"({_PLAIN_NAME})"\}}',
+    re.ASCII,
 )
 _PAYLOAD_STARTS = len(b'{"payload":')
 
@@ -54,6 +62,9 @@ class Header(NamedTuple):
 
     @classmethod
     def decode(cls, raw: bytes, seq: int | None = None) -> "Header":
+        if plain := _PLAIN_HEADER.fullmatch(raw.decode("latin-1")):
+            at, prev, record, number, stream, kind = plain.groups()
+            return cls(at, prev, record, int(number), (stream,) if stream else (), kind)
         try:
             members = orjson.loads(raw)
             _HEADER.check(members)
@@ -65,7 +76,6 @@ class Header(NamedTuple):
         return header
 
 
-@dataclass(eq=False, slots=True)
 class Event:
     """A record that matches its header.
 
@@ -73,37 +83,44 @@ class Event:
     and serves only to set aside the records that an answer will not rest on.
     """
 
-    header: Header
-    digest: str
-    stored: StoredEvent = field(repr=False)
-    signer: PublicKey = field(repr=False)
-    _envelope: Json = field(repr=False)
-    _verified: bool = field(default=False, repr=False)
+    __slots__ = (
+        *("header", "digest", "stored", "signer", "claimed"),
+        *("seq", "type", "key_id", "_envelope", "_is_canonical", "_is_verified"),
+    )
 
-    @property
-    def seq(self) -> int:
-        return self.header.seq
+    def __init__(
+        self,
+        header: Header,
+        stored: StoredEvent,
+        signer: PublicKey,
+        envelope: Json,
+        is_canonical: bool = False,
+    ) -> None:
+        self.header, self.stored, self.signer = header, stored, signer
+        self.digest = leaf_hash(stored.header).hex()
+        self.seq, self.type, self.key_id = header.seq, header.type, signer.id
+        self.claimed: Json = envelope["payload"]
+        self._envelope, self._is_canonical, self._is_verified = envelope, is_canonical, False
+
+    @classmethod
+    def verified(
+        cls, header: Header, stored: StoredEvent, signer: PublicKey, envelope: Json
+    ) -> "Event":
+        """Return the event of a record whose signature this process has just checked."""
+        event = cls(header, stored, signer, envelope)
+        event._is_verified = True
+        return event
+
+    def __repr__(self) -> str:
+        return f"Event(header={self.header}, digest={self.digest!r})"
 
     @property
     def at(self) -> str:
         return self.header.at
 
     @property
-    def type(self) -> str:
-        return self.header.type
-
-    @property
     def record_digest(self) -> str:
         return self.header.record
-
-    @property
-    def key_id(self) -> str:
-        return self.signer.id
-
-    @property
-    def claimed(self) -> Json:
-        claimed: Json = self._envelope["payload"]
-        return claimed
 
     @property
     def payload(self) -> Json:
@@ -121,16 +138,16 @@ class Event:
         return self.type not in RECORD_TYPES and self.payload.get("informative") is not True
 
     def verify(self) -> None:
-        if self._verified:
+        if self._is_verified:
             return
         try:
-            if canon(self._envelope) != self.stored.record:
+            if not self._is_canonical and canon(self._envelope) != self.stored.record:
                 raise RefusedError("it is not in canonical form")
             message = signed_part(self.stored.record, self.type)
             check_signature(self._envelope, self.signer, message)
         except RefusedError as error:
             raise VerificationError(f"its record is invalid: {error}", self.seq) from None
-        self._verified = True
+        self._is_verified = True
 
     def to_json(self) -> Json:
         header = {**self.header._asdict(), "streams": list(self.header.streams)}
@@ -162,10 +179,8 @@ def open_event(stored: StoredEvent, seq: int | None = None) -> Event:
             header.seq,
         )
     try:
-        envelope = parse_stored(stored.record)
-        if header.seq == 0:
-            _require_our_format(header, envelope)
-        signer = check_form(envelope, ANY_PAYLOAD)
+        plain = read_plain(stored.record, header.type)
+        envelope, signer = plain or _read_fully(stored.record, header)
         payload = envelope["payload"]
         known = RECORD_TYPES.get(payload["schema"])
         streams = known.streams(payload, header.record) if known else header.streams
@@ -179,7 +194,14 @@ def open_event(stored: StoredEvent, seq: int | None = None) -> Event:
         raise VerificationError("it is filed under the wrong streams", header.seq)
     if known and known.date(payload) > header.at:
         raise VerificationError("its record is dated after its commit", header.seq)
-    return Event(header, leaf_hash(stored.header).hex(), stored, signer, envelope)
+    return Event(header, stored, signer, envelope, plain is not None)
+
+
+def _read_fully(record: bytes, header: Header) -> tuple[Json, PublicKey]:
+    envelope = parse_stored(record)
+    if header.seq == 0:
+        _require_our_format(header, envelope)
+    return envelope, check_form(envelope, ANY_PAYLOAD)
 
 
 def _require_our_format(header: Header, envelope: object) -> None:

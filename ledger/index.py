@@ -58,6 +58,13 @@ class Index:
         entry = self.prove(key).entry
         return entry[1] if entry and entry[0] == key else EMPTY
 
+    def nodes(self, expected: bytes, path: str = "") -> Iterator[tuple[str, bytes]]:
+        """Yield every node by its path, each checked against the root that is expected."""
+        if node := self._node(path, expected):
+            yield path, node
+        for side, child in enumerate(_halves(node) if node.startswith(_BRANCH) else ()):
+            yield from self.nodes(child, path + str(side))
+
     def update(self, states: Mapping[bytes, bytes]) -> None:
         """Set the state of each key. EMPTY removes it, which is how an older head is rebuilt."""
         if states:

@@ -3,15 +3,18 @@
 import itertools
 import pickle
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
 from tempfile import SpooledTemporaryFile
 from typing import Any, NamedTuple
 
-from .canonical import Json, canon, sha256
+import orjson
+
+from .canonical import Json, canon, parse_container, sha256
 from .envelopes import check_form, check_signature
 from .errors import RefusedError
 from .events import repeat_key, signed_part
+from .keys import PublicKey
 from .parallel import Progress, batches, map_batches
+from .plain import read_plain
 from .private_keys import holds_private_key
 from .records import ANY_PAYLOAD, RECORD_TYPES
 from .records.structure import GENESIS, SEAL
@@ -20,8 +23,7 @@ from .times import CLOCK_SKEW, later
 _SPOOL_IN_MEMORY = 4 << 20
 
 
-@dataclass(frozen=True, slots=True)
-class Offered:
+class Offered(NamedTuple):
     """A record, and the words by which a refusal should point to it."""
 
     envelope: Any
@@ -41,26 +43,50 @@ class Checked(NamedTuple):
     where: str
 
 
+class Line(str):
+    """A record as JSON text. As an Offered's envelope, it is parsed where it is checked."""
+
+
 def check_record(envelope: Any, where: str = "record") -> Checked:
     try:
-        record = canon(envelope)
-        # First, since another refusal might quote it. Readers never ask: what is stored stands.
-        if holds_private_key(record):
-            raise RefusedError(
-                "it holds a private key, and nothing can be removed from a ledger; "
-                "take the key out, and replace it if others have seen it"
-            )
-        signer = check_form(envelope, ANY_PAYLOAD)
+        record, envelope, signer = _read_plainly(envelope) or _read_fully(envelope)
         payload: Json = envelope["payload"]
         kind = payload["schema"]
-        if kind not in RECORD_TYPES:
-            raise RefusedError(f"payload.schema: {kind} is mistyped, or needs a newer kya-ledger")
         check_signature(envelope, signer, signed_part(record, kind))
     except RefusedError as error:
         raise RefusedError(f"{where}: {error}") from None
     digest, known = sha256(record).hex(), RECORD_TYPES[kind]
     streams, repeat = known.streams(payload, digest), repeat_key(record, kind, signer.id)
     return Checked(record, digest, kind, streams, signer.id, repeat, known.date(payload), where)
+
+
+def _read_plainly(offered: Any) -> tuple[bytes, Json, PublicKey] | None:
+    is_text = isinstance(offered, Line)
+    try:
+        value = orjson.loads(str(offered)) if is_text else offered
+        record, kind = orjson.dumps(value, option=orjson.OPT_SORT_KEYS), value["payload"]["schema"]
+    except (ValueError, TypeError, KeyError):
+        return None
+    # orjson drops a repeated member in silence, and with it at least two quotes.
+    if is_text and offered.count('"') != record.count(b'"'):
+        return None
+    plain = read_plain(record, kind) if isinstance(kind, str) else None
+    return (record, *plain) if plain and not holds_private_key(record) else None
+
+
+def _read_fully(offered: Any) -> tuple[bytes, Json, PublicKey]:
+    envelope = parse_container(offered) if isinstance(offered, Line) else offered
+    record = canon(envelope)
+    # First, since another refusal might quote it. Readers never ask: what is stored stands.
+    if holds_private_key(record):
+        raise RefusedError(
+            "it holds a private key, and nothing can be removed from a ledger; "
+            "take the key out, and replace it if others have seen it"
+        )
+    signer = check_form(envelope, ANY_PAYLOAD)
+    if (kind := envelope["payload"]["schema"]) not in RECORD_TYPES:
+        raise RefusedError(f"payload.schema: {kind} is mistyped, or needs a newer kya-ledger")
+    return record, envelope, signer
 
 
 class Intake:
@@ -95,24 +121,33 @@ class Intake:
     def __iter__(self) -> Iterator[Checked]:
         self._spool.seek(0)
         for _ in range(self._batches):
-            yield from pickle.load(self._spool)
+            yield from map(Checked._make, pickle.load(self._spool))
 
     def close(self) -> None:
         self._spool.close()
 
 
-def _encoded(record: Json | Offered, number: int) -> tuple[bytes, str]:
-    """Workers get bytes, which also gives each batch a known size."""
+def _encoded(record: Json | Offered, number: int) -> tuple[bytes | str, str]:
+    """Workers get text or bytes, which also gives each batch a known size."""
     offered = record if isinstance(record, Offered) else Offered(record, f"record {number}")
+    if isinstance(offered.envelope, Line):
+        return str(offered.envelope), offered.where
     try:
         return pickle.dumps(offered.envelope), offered.where
     except (pickle.PicklingError, RecursionError, TypeError, AttributeError):
         raise RefusedError(f"{offered.where}: not a JSON value, or nested too deeply") from None
 
 
-def _check_batch(batch: list[tuple[bytes, str]]) -> tuple[bytes, int, Checked]:
-    records = [check_record(pickle.loads(envelope), where) for envelope, where in batch]
+def _check_batch(batch: list[tuple[bytes | str, str]]) -> tuple[bytes, int, Checked]:
+    records = [
+        check_record(Line(sent) if isinstance(sent, str) else pickle.loads(sent), where)
+        for sent, where in batch
+    ]
     for record in records:
         if record.type in (GENESIS, SEAL):
             raise RefusedError(f"{record.where}: only the ledger itself writes a {record.type}")
-    return pickle.dumps(records), len(records), max(records, key=lambda record: record.date)
+    return (
+        pickle.dumps(list(map(tuple, records))),
+        len(records),
+        max(records, key=lambda record: record.date),
+    )

@@ -2,19 +2,20 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
 from . import history
 from .addresses import DEFAULT_FOLDER, Address, Location
-from .audit import Findings, audit_events, audit_store
+from .audit import Findings, audit_events
 from .bundles.read import Bundle, open_bundle
 from .bundles.write import is_bundle, original_lines, write_slice, write_whole
 from .canonical import Json
 from .errors import NotSetUpError, RefusedError, RollbackError, VerificationError
 from .events import Event, StoredEvent
 from .files import os_errors, writing
+from .fingerprints import AuditNote
 from .founding import found
 from .intake import Offered
 from .keyfiles import KeyFolder, Passphrase
@@ -27,6 +28,7 @@ from .pins import Pin
 from .records import RECORD_TYPES, originals_named_by
 from .shapes import HASH, checked
 from .sources import FullSource, Source, WholeSource
+from .store_audit import StoreAudit, audit_store, audit_store_since
 from .stores import Store
 from .stores.opening import open_store
 from .stores.sqlite import DATABASE
@@ -214,7 +216,7 @@ class Ledger:
     def accept_loss(self) -> View:
         """Allow appends again after a restore that lost events. Pins past this head will fail."""
         self.require_writable()
-        view = self.view(head=self._audit_events()[1]).unpinned()
+        view = self.view(head=self._audit_events().head).unpinned()
         with os_errors(f"write to {self.path}"):
             self._marks_of(view.authority.ledger_id).reset(view.seal.seq, view.head)
         return view
@@ -240,16 +242,26 @@ class Ledger:
                 return view
         return self.view(needs, head=head, pin=path)
 
-    def audit(self, *, head: str | None = None, pin: Location | None = None) -> Audited:
-        """Check every signature, link, stream, seal and original. Raise at the first bad event."""
+    def audit(
+        self, *, head: str | None = None, pin: Location | None = None, since: Location | None = None
+    ) -> Audited:
+        """Check every signature, link, stream, seal and original. Raise at the first bad event.
+
+        `since` is a pin too. What its last audit passed is only shown to be unchanged.
+        """
+        if since is not None and pin is not None:
+            raise RefusedError("`since` is the pin; give one or the other")
+        pin = pin if since is None else since
         # Loaded first: by the end of a long audit, another reader may have moved it past us.
         pinned = Pin.load(Path(pin)) if pin is not None else None
         head = _head_digest(head)
-        findings, audited_head = self._audit_events()
+        earlier = pinned.audit if pinned and since is not None else None
+        findings, audited_head, note = self._audit_events(earlier)
         findings.originals = self.originals.check()
         view = self._read_audited(head, audited_head, pinned)
         if pin is not None and pinned:
-            if not pinned.merged(view.as_pin()).save(Path(pin), over=pinned):
+            reached = replace(view.as_pin(), audit=note if view.head == audited_head else None)
+            if not pinned.merged(reached).save(Path(pin), over=pinned):
                 self.view(pin=pin)
         elif head is None:
             view = view.unpinned()
@@ -269,14 +281,14 @@ class Ledger:
         head = _head_digest(head)
         if needs is None:
             self._whole()
-            _, audited_head = self._audit_events()  # never hand on a damaged ledger
+            audited_head = self._audit_events().head  # never hand on a damaged ledger
             view = self._read_audited(head, audited_head, pinned)
         else:
             view = self._read(needs, head, pinned)
         digests = self._originals_of(view, whole=needs is None) if originals else []
         with os_errors(f"write {out}"):
-            replace = is_bundle(Path(out))
-        with writing(Path(out), replace=replace, private=originals) as file:
+            is_replaceable = is_bundle(Path(out))
+        with writing(Path(out), replace=is_replaceable, private=originals) as file:
             if needs is None:
                 count = write_whole(file, view, self.stored_events(view), digests)
             else:
@@ -314,13 +326,15 @@ class Ledger:
             events = reversed(list(self.history(view)))
         return (e for e in events if digest == e.digest or digest.encode() in b"".join(e.stored))
 
-    def _audit_events(self) -> tuple[Findings, str]:
+    def _audit_events(self, earlier: AuditNote | None = None) -> StoreAudit:
         if self._bundle:  # opening it was the audit
-            return self._bundle.findings, self._bundle.view.head
+            return StoreAudit(self._bundle.findings, self._bundle.view.head)
+        if isinstance(self._source, WholeSource) and earlier:
+            return audit_store_since(self._source, earlier, self._progress)
         if isinstance(self._source, WholeSource):
             return audit_store(self._source, self._progress)
         seal = self.view().seal
-        return audit_events(self._whole(), seal, self._progress), seal.digest
+        return StoreAudit(audit_events(self._whole(), seal, self._progress), seal.digest)
 
     def _read_audited(self, head: str | None, audited_head: str, pin: Pin | None) -> View:
         view = self._read(_nothing_more, head or audited_head, pin)

@@ -9,6 +9,7 @@ from .canonical import Json, canon, sha256
 from .errors import RefusedError, UpgradeNeededError, VerificationError
 from .events import Event, open_event, stored_from_json
 from .files import locked, os_errors, read_json, write_json
+from .fingerprints import AUDIT_NOTE, AuditNote
 from .records.structure import SEAL
 from .shapes import ANYTHING, HASH, Array, Integer, Object, OneOf, Text, checked
 from .streams import StreamTip
@@ -25,7 +26,8 @@ _PIN = Object(
         "seal": Object({"header": ANYTHING, "record": ANYTHING}),
         "streams": Array(_STREAM, 0, 100_000, distinct="name"),
         "checksum": HASH,
-    }
+    },
+    optional={"audit": AUDIT_NOTE},
 )
 
 
@@ -35,6 +37,7 @@ class Pin:
 
     seal: Event
     streams: Mapping[str, StreamTip]
+    audit: AuditNote | None = None
 
     @property
     def ledger_id(self) -> str:
@@ -50,7 +53,9 @@ class Pin:
         for name, tip in other.streams.items():
             if tip.length > streams.get(name, StreamTip()).length:
                 streams[name] = tip
-        return Pin(max(self.seal, other.seal, key=lambda seal: seal.seq), streams)
+        audits = filter(None, (other.audit, self.audit))
+        audit = max(audits, key=lambda note: note["events"], default=None)
+        return Pin(max(self.seal, other.seal, key=lambda seal: seal.seq), streams, audit)
 
     def to_json(self) -> Json:
         streams = [
@@ -58,13 +63,16 @@ class Pin:
             for name, tip in sorted(self.streams.items())
             if tip.length
         ]
+        audit = {"audit": self.audit} if self.audit else {}
+        summed = b"".join(map(canon, [*streams, *audit.values()]))
         return {
             "schema": PIN,
             "ledger": self.ledger_id,
             "head": self.head,
             "seal": self.seal.to_json(),
             "streams": streams,
-            "checksum": sha256(self.head.encode() + b"".join(map(canon, streams))).hex(),
+            **audit,
+            "checksum": sha256(self.head.encode() + summed).hex(),
         }
 
     @classmethod
@@ -82,7 +90,9 @@ class Pin:
             for entry in document["streams"]
         }
         try:
-            pin = cls(open_event(stored_from_json(document["seal"])), streams)
+            pin = cls(
+                open_event(stored_from_json(document["seal"])), streams, document.get("audit")
+            )
             if pin.seal.type == SEAL and pin.to_json() == document:
                 return pin
         except VerificationError:

@@ -21,4 +21,4 @@ _HINTS = (b"PRIVATE KEY", b"MC4CAQAwBQYDK2VwBCIEI", b"b3BlbnNzaC1rZXktdjEA", b"P
 
 def holds_private_key(record: bytes) -> bool:
     """Take canonical JSON. The hints spare nearly every record the slower pattern."""
-    return any(hint in record for hint in _HINTS) and bool(PRIVATE_KEY.search(record.decode()))
+    return any(map(record.__contains__, _HINTS)) and bool(PRIVATE_KEY.search(record.decode()))

@@ -61,7 +61,7 @@ class WholeSource:
 
     def streams(self, names: Sequence[str], seal: Event) -> list[ClaimedStream]:
         with self.reading() as tables:
-            index = _index_at(tables, seal.seq)
+            index = index_at(tables, seal.seq)
             keys = map(stream_key, names)
             return [(index.prove(key), _stream(tables, key, seal.seq)) for key in keys]
 
@@ -140,7 +140,7 @@ def _stream(tables: Tables, key: bytes, before: int) -> list[StoredEvent]:
     return events
 
 
-def _index_at(tables: Tables, seq: int) -> Index:
+def index_at(tables: Tables, seq: int) -> Index:
     """Only the newest index is stored. Rebuild an older one by undoing what came since."""
     newest = _newest_seal(tables)
     index = Index(tables.index_node, bytes.fromhex(newest.claimed["index"]))

@@ -1,6 +1,6 @@
 """Streams: named subsequences of the ledger, each with a running hash of its events."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from .canonical import sha256
 
@@ -28,12 +28,14 @@ def stream_key(name: str) -> bytes:
     return sha256(name.encode(errors="surrogatepass"))
 
 
-@dataclass(frozen=True, slots=True)
-class StreamTip:
+class StreamTip(NamedTuple):
     """How many events a stream has, and the state that commits to all of them in order."""
 
     length: int = 0
     state: bytes = EMPTY
 
-    def after(self, event_digest: bytes) -> "StreamTip":
-        return StreamTip(self.length + 1, sha256(b"\x04" + self.state + event_digest))
+    def after(self, *event_digests: bytes) -> "StreamTip":
+        state = self.state
+        for digest in event_digests:
+            state = sha256(b"\x04" + state + digest)
+        return StreamTip(self.length + len(event_digests), state)

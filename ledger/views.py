@@ -1,8 +1,11 @@
 """Views: the proven events of some streams at one head. Every source is distrusted alike."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import reduce
+from functools import cached_property
+from itertools import chain
+from operator import attrgetter
 
 from .authority import Authority
 from .errors import ForkError, RollbackError, VerificationError
@@ -14,12 +17,25 @@ from .records.structure import SEAL
 from .sources import Source
 from .streams import LEDGER_STREAM, StreamTip, stream_key
 
+_SEQ = attrgetter("seq")
+
 
 @dataclass(frozen=True)
 class Stream:
     events: Sequence[Event]
     tip: StreamTip
     proof: IndexProof
+
+    def of_types(self, types: Sequence[str]) -> list[Event]:
+        found = [self._by_type[kind] for kind in set(types) if kind in self._by_type]
+        return sorted(chain(*found), key=_SEQ) if len(found) > 1 else list(chain(*found))
+
+    @cached_property
+    def _by_type(self) -> dict[str, list[Event]]:
+        by_type: dict[str, list[Event]] = defaultdict(list)
+        for event in self.events:
+            by_type[event.type].append(event)
+        return by_type
 
 
 @dataclass(frozen=True)
@@ -44,13 +60,13 @@ class View:
 
     def events(self, stream: str, *types: str) -> list[Event]:
         """Return a stream's events, or those of some types. One not read is never "empty"."""
-        events = self.streams[stream].events
-        return [event for event in events if not types or event.type in types]
+        found = self.streams[stream]
+        return found.of_types(types) if types else list(found.events)
 
-    def all_events(self) -> list[Event]:
-        """Return every event of every stream read, and the seal, in order."""
-        events = {event.seq: event for stream in self.streams.values() for event in stream.events}
-        return [*(events[seq] for seq in sorted(events)), self.seal]
+    def all_events(self, *types: str) -> list[Event]:
+        """Return in order the events of every stream read and the seal, or those of some types."""
+        events = set(chain.from_iterable(self.events(name, *types) for name in self.streams))
+        return sorted(events, key=_SEQ) + [self.seal] * (not types or SEAL in types)
 
     def unpinned(self) -> "View":
         return replace(self, pinned=False)
@@ -122,7 +138,7 @@ class _Reader:
 
     def read(self, names: Sequence[str]) -> None:
         self._load(names)
-        for name in names:
+        for name in names if self.view.authority.retired else ():
             for event in self._streams[name].events:
                 if problem := self.view.authority.why_silenced(event.key_id, event.seq):
                     raise VerificationError(problem, event.seq)
@@ -142,14 +158,15 @@ class _Reader:
         root = bytes.fromhex(self._seal.payload["index"])
         for name, (proof, stored) in zip(names, claims, strict=True):
             events = self._open_in_order(name, stored)
-            tip = _tip_of(events)
+            pinned = self._pinned_tips.get(name, StreamTip())
+            as_pinned = tip_of(events[: pinned.length])
+            tip = tip_of(events[pinned.length :], as_pinned)
             if tip.state != proof.state_under(root, stream_key(name)):
                 raise VerificationError(
                     f"the stream {name} is not as sealed at event {self._seal.seq}: of its events "
                     f"({_listed(events)}), one was dropped, added or changed"
                 )
-            pinned = self._pinned_tips.get(name)
-            if pinned and _tip_of(events[: pinned.length]) != pinned:
+            if as_pinned != pinned:
                 raise ForkError(
                     f"the stream {name} no longer begins with the {pinned.length} event(s) "
                     "that the pin has seen"
@@ -170,8 +187,8 @@ class _Reader:
         return events
 
 
-def _tip_of(events: Iterable[Event]) -> StreamTip:
-    return reduce(lambda tip, event: tip.after(bytes.fromhex(event.digest)), events, StreamTip())
+def tip_of(events: Iterable[Event], start: StreamTip = StreamTip()) -> StreamTip:  # noqa: B008
+    return start.after(*(bytes.fromhex(event.digest) for event in events))
 
 
 def _listed(events: Sequence[Event]) -> str:

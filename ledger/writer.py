@@ -256,6 +256,6 @@ def _link(chain: Chain, record: Checked, at: str) -> tuple[bytes, Header, Stored
 
 def _seal(chain: Chain, ledger_id: str, key: SigningKey, at: str) -> Event:
     envelope = sign(chain.seal_payload(ledger_id, at), key)
-    digest, header, stored = _link(chain, check_record(envelope, "seal"), at)
+    _, header, stored = _link(chain, check_record(envelope, "seal"), at)
     chain.flush()
-    return Event(header, digest.hex(), stored, key.public, envelope, _verified=True)
+    return Event.verified(header, stored, key.public, envelope)

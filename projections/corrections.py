@@ -13,9 +13,8 @@ class Corrections:
     def __init__(self, view: View) -> None:
         self._view = view
         self._by_target: dict[str, list[Event]] = {}
-        for event in view.all_events():
-            if event.type == CORRECTION:
-                self._by_target.setdefault(event.claimed["target"], []).append(event)
+        for event in view.all_events(CORRECTION):
+            self._by_target.setdefault(event.claimed["target"], []).append(event)
 
     def of(self, target: Event) -> list[Event]:
         """One that is missing from a stream of its target could be hidden, so it does not count."""

@@ -6,6 +6,7 @@ from typing import Any
 from ..ledger.canonical import Json, digest
 from ..ledger.errors import ForkError, RefusedError, UpgradeNeededError
 from ..ledger.events import Event
+from ..ledger.records import RECORD_TYPES
 from ..ledger.records.kya import KYA_POLICY, KYA_POLICY_SHAPE
 from ..ledger.records.policy import LEDGER_POLICY, LEDGER_POLICY_SHAPE
 from ..ledger.records.runtime import RUNGS
@@ -61,8 +62,9 @@ class Policy:
         if self.ledger_id not in (None, ledger_id):
             raise ForkError(f"this is ledger {ledger_id}, but the policy is for {self.ledger_id}")
         for event in events:
-            waived = event.record_digest in self.waivers
-            if self.trusts(event) and not waived and event.needs_upgrade:
+            if event.type in RECORD_TYPES or event.record_digest in self.waivers:
+                continue
+            if self.trusts(event) and event.needs_upgrade:
                 raise UpgradeNeededError(f"the record type {event.type} at event {event.seq}")
 
     def trusted_keys(self) -> list[Json]:

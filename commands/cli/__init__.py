@@ -1,5 +1,6 @@
 """The `kya` command. Each subcommand's module is imported only when it is used."""
 
+import gc
 import os
 import sys
 from collections.abc import Sequence
@@ -135,6 +136,8 @@ def run(arguments: Sequence[str]) -> int:
 
 
 def main() -> None:
+    # A long history is many objects and few cycles, which the default would sweep again and again.
+    gc.set_threshold(50_000, 20, 100)
     sys.exit(run(sys.argv[1:]))
 
 

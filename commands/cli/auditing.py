@@ -13,22 +13,31 @@ from ...projections.text.campaigns import replay_text
 from ...projections.text.layout import completeness, head_row, table
 from .. import replaying
 from .invocation import Invocation, now_option, reads
-from .options import DIGEST, at_head
+from .options import DIGEST, FILE, at_head
 from .output import print_json
 
 
 @click.command()
 @at_head
+@click.option(
+    "--since",
+    type=FILE,
+    metavar="PIN",
+    help="As --pin, but what this pin's last audit passed is only shown to be unchanged.",
+)
 @reads
-def audit(invocation: Invocation, head: str | None, pin: Path | None) -> None:
+def audit(invocation: Invocation, head: str | None, pin: Path | None, since: Path | None) -> None:
     """Check every signature, link, stream and seal.
 
     Exits 3, naming the first bad event, if the ledger was altered, cut or forked.
 
     \b
     kya audit --pin my.pin
+    kya audit --since my.pin
     """
-    audited = invocation.ledger().audit(head=head, pin=pin)
+    if pin and since:
+        raise click.UsageError("--since names the pin, so leave out --pin.")
+    audited = invocation.ledger().audit(head=head, pin=pin, since=since)
     findings = audited.findings
     for name, needs_upgrade in findings.unknown_types.items():
         if needs_upgrade:
@@ -40,6 +49,7 @@ def audit(invocation: Invocation, head: str | None, pin: Path | None) -> None:
         "verified": audited.view.pinned,
         "whole": audited.whole,
         "events": findings.events,
+        "auditedEarlier": findings.taken_over,
         "seals": findings.seals,
         "originals": findings.originals,
         "clockReversals": findings.clock_reversals,
@@ -85,6 +95,8 @@ def _audit_text(result: Json) -> Iterator[str]:
     else:
         yield f"{verdict}: a slice of {counts}; every signature and stream proof holds."
         yield "For the rest of the ledger, a slice takes its seal's word."
+    if earlier := result["auditedEarlier"]:
+        yield f"The first {earlier} events are, byte for byte, those that the last audit passed."
     yield from table([("ledger", f"{result['ledger']} ({result['origin']})"), head_row(result)])
     if reversals := result["clockReversals"]:
         yield f"Note: the writer's clock went back at event {', '.join(map(str, reversals[:10]))}."

@@ -147,7 +147,7 @@ def _read(path: Path, card_only: bool) -> Any:
 
 
 def _ledger_for(invocation: Invocation, path: Path) -> Ledger:
-    if not invocation.location.exists():
+    if not invocation.names_a_ledger:
         raise RefusedError(
             f"{path} was made from a ledger, and there is none at {invocation.location}; "
             "give --ledger to compute it again, or --card-only to check just its card"

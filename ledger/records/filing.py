@@ -20,7 +20,8 @@ class RecordType:
     dated_by: str | None = None
 
     def streams(self, payload: Json, record_digest: str) -> tuple[str, ...]:
-        return tuple(sorted(set(self.filing(payload, record_digest))))
+        names = tuple(self.filing(payload, record_digest))
+        return names if len(names) < 2 else tuple(sorted(set(names)))
 
     def date(self, payload: Json) -> str:
         """Return the record's own time, or "" (which precedes every time) if it claims none."""

@@ -3,6 +3,8 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import cache
+from operator import itemgetter
 from typing import Any
 
 from ...ledger import kya_strings as kya
@@ -14,6 +16,9 @@ from ...ledger.times import SECOND, millis
 from .verification import Invalid, Signed, verify
 
 _WORST_FIRST = ("fail", "error", "abstain", "pass")
+_ABOUT = itemgetter(
+    "subjectDigest", "scopeId", "profileDigest", "evaluatorDigest", "checkId", "source"
+)
 
 
 def roles_of(policy: Json) -> dict[str, str]:
@@ -38,6 +43,7 @@ class Terms:
         self.subject_revoked = self.subject in policy["revokedSubjectDigests"]
         self.subject_expired: bool = manifest["expiresAt"] <= now
         self.subject_not_issued: bool = manifest["issuedAt"] > now
+        self._why_foreign = cache(self._judge_foreign)  # run after run asks the same
         self._check_fit()
 
     def _check_fit(self) -> None:
@@ -58,6 +64,15 @@ class Terms:
 
     def why_unbound(self, receipt: Json, key_id: str) -> str | None:
         """Return the first reason that a receipt is not about this question at all."""
+        if reason := self._why_foreign(key_id, _ABOUT(receipt)):
+            return reason
+        if receipt["observedAt"] > self.now:
+            return kya.OBSERVED_IN_FUTURE
+        is_early = receipt["observedAt"] < self.manifest["issuedAt"]
+        return kya.OBSERVED_BEFORE_MANIFEST if is_early else None
+
+    def _judge_foreign(self, key_id: str, about: tuple[str, ...]) -> str | None:
+        subject, scope, profile, evaluator, check, source = about
         policy = self.policy
         return _first(
             (key_id not in self.roles, kya.UNTRUSTED_SIGNER),
@@ -65,15 +80,13 @@ class Terms:
             (self.subject_revoked, kya.SUBJECT_REVOKED),
             (self.subject_expired, kya.SUBJECT_EXPIRED),
             (self.subject_not_issued, kya.SUBJECT_NOT_ISSUED),
-            (receipt["subjectDigest"] != self.subject, kya.OTHER_SUBJECT),
-            (receipt["scopeId"] != policy["scopeId"], kya.OTHER_SCOPE),
-            (receipt["profileDigest"] != policy["profileDigest"], kya.OTHER_PROFILE),
-            (receipt["evaluatorDigest"] != self.evaluator, kya.OTHER_EVALUATOR),
-            (receipt["checkId"] not in self.checks, kya.UNKNOWN_CHECK),
-            (receipt["source"] == "declaration", kya.DECLARATION),
-            (receipt["source"] not in policy["allowedSources"], kya.SOURCE_DISALLOWED),
-            (receipt["observedAt"] > self.now, kya.OBSERVED_IN_FUTURE),
-            (receipt["observedAt"] < self.manifest["issuedAt"], kya.OBSERVED_BEFORE_MANIFEST),
+            (subject != self.subject, kya.OTHER_SUBJECT),
+            (scope != policy["scopeId"], kya.OTHER_SCOPE),
+            (profile != policy["profileDigest"], kya.OTHER_PROFILE),
+            (evaluator != self.evaluator, kya.OTHER_EVALUATOR),
+            (check not in self.checks, kya.UNKNOWN_CHECK),
+            (source == "declaration", kya.DECLARATION),
+            (source not in policy["allowedSources"], kya.SOURCE_DISALLOWED),
         )
 
     def why_unusable(self, receipt: Json, key_id: str, duplicated: bool) -> str | None:

@@ -17,7 +17,7 @@ HOP_LIMIT = 3
 
 def catalog_needs(view: View, counts: Callable[[Event], bool] = bool) -> Iterator[str]:
     """Name the catalogs that the runtime records in a view could be judged by."""
-    events = [event for event in view.all_events() if event.type in (CLAIM, TRACE)]
+    events = view.all_events(CLAIM, TRACE)
     names = {event.claimed.get("catalog", DEFAULT_CATALOG) for event in filter(counts, events)}
     for name in (names | {DEFAULT_CATALOG}) if names else ():
         yield from snapshot_needs(view, name, counts)

@@ -172,7 +172,7 @@ def _search_history(
         if other != subject
     }
     same_system = [subject, *(other for other in others if others[other] == manifest["system"])]
-    histories = [History(view, entry, policy, now) for entry in same_system]
+    histories = [History(view, entry, policy, now, assessment.selected) for entry in same_system]
     related = [Incidents.of(view, other, policy, now) for other in others]
     planned = histories[0].planned_as(assessment.selected)
     doubts = Doubts(view, policy)

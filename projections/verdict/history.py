@@ -1,10 +1,13 @@
 """What else happened to the same system: a later pass erases no failure and no missing attempt."""
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cache
 
 from ...ledger.canonical import Json
 from ...ledger.events import Event
+from ...ledger.records.campaign import ENDING, PLAN, RETRY, START
 from ...ledger.records.kya import RECEIPT
 from ...ledger.streams import subject_stream
 from ...ledger.views import View
@@ -25,13 +28,30 @@ class Planned:
 
 
 class History:
-    """One subject's runs and attempts, as far as the policy's keys speak of them."""
+    """One subject's runs and attempts, as far as the policy's keys speak of them.
 
-    def __init__(self, view: View, subject: str, policy: Policy, now: str) -> None:
+    What has wholly aged out can raise no alarm and is left out, unless it is the `selected` run.
+    """
+
+    def __init__(
+        self, view: View, subject: str, policy: Policy, now: str, selected: Sequence[Event] = ()
+    ) -> None:
         self._view, self._policy, self._now = view, policy, now
-        events = view.events(subject_stream(subject))
-        self._receipts = [event for event in events if event.type == RECEIPT]
-        campaigns, self._conflicts = fold(events, self._receipts)
+        stream = subject_stream(subject)
+        first = _first_that_matters(view.events(stream), policy, now, selected)
+        receipts = view.events(stream, RECEIPT)
+        steps = _of_live_campaigns(
+            view.events(stream, PLAN, START, ENDING, RETRY), first, policy, now
+        )
+        campaigns, self._conflicts = fold(steps, receipts)
+        runs = {receipt.claimed["runId"] for receipt in receipts if receipt.seq >= first}
+        runs.update(
+            receipt.claimed["runId"]
+            for campaign in campaigns.values()
+            for attempt in campaign.attempts.values()
+            for receipt in attempt.receipts
+        )
+        self._receipts = [receipt for receipt in receipts if receipt.claimed["runId"] in runs]
         self._attempts = {
             campaign: [entry for entry in campaign.attempts.values() if entry.subject == subject]
             for campaign in campaigns.values()
@@ -65,8 +85,10 @@ class History:
                 yield from self._if_failed(key, receipts, assessment.terms.profile)
 
     def open_attempts(self) -> Iterator[tuple[Campaign, int]]:
-        """Yield each plan that a trusted key made or worked under, if attempts never ended."""
+        """Yield each recent plan that a trusted key made or worked under, with its open attempts."""
         for campaign, attempts in self._attempts.items():
+            if _has_lapsed(campaign.plan, self._policy, self._now):
+                continue
             steps = [step for entry in attempts for step in (entry.start, entry.ending) if step]
             count = sum(not self._is_accounted_for(attempt) for attempt in attempts)
             if count and any(map(self._policy.trusts, [campaign.plan, *steps])):
@@ -75,8 +97,7 @@ class History:
     def unaccounted(self) -> Iterator[Alarm]:
         for campaign, count in self.open_attempts():
             name, deadline = campaign.plan.payload["name"], campaign.plan.payload["deadline"]
-            since = max(deadline, campaign.plan.at)
-            if deadline < self._now and not self._policy.has_aged_out(since, self._now):
+            if deadline < self._now:
                 yield Alarm(campaign.plan, f"{name}: {count} attempt(s) not ended by {deadline}")
 
     def conflicts(self) -> Iterator[Alarm]:
@@ -129,6 +150,34 @@ class History:
             listing = ", ".join(f"{check} {outcome}" for check, outcome in list(unmet.items())[:3])
             more = f" and {len(unmet) - 3} more" if len(unmet) > 3 else ""
             yield Alarm(max(causes, key=lambda event: event.seq), f"run {run_id}: {listing}{more}")
+
+
+def _first_that_matters(
+    events: Sequence[Event], policy: Policy, now: str, selected: Sequence[Event]
+) -> float:
+    """No record is dated after its commit, so all before this position have aged out."""
+    has_aged_out = cache(lambda time: policy.has_aged_out(time, now))
+    recent = next((event.seq for event in events if not has_aged_out(event.header.at)), math.inf)
+    return min([recent, *(receipt.seq for receipt in selected)])
+
+
+def _of_live_campaigns(
+    steps: Sequence[Event], first: float, policy: Policy, now: str
+) -> list[Event]:
+    live = {
+        _campaign_of(step)
+        for step in steps
+        if step.seq >= first or (step.type == PLAN and not _has_lapsed(step, policy, now))
+    }
+    return [step for step in steps if _campaign_of(step) in live]
+
+
+def _campaign_of(step: Event) -> str:
+    return step.record_digest if step.type == PLAN else str(step.claimed["campaign"])
+
+
+def _has_lapsed(plan: Event, policy: Policy, now: str) -> bool:
+    return policy.has_aged_out(max(plan.claimed["deadline"], plan.at), now)
 
 
 def _run_of(receipt: Event) -> RunKey:

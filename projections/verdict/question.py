@@ -1,6 +1,6 @@
 """A relying party's question, the streams that it needs, and the subject that it means."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from ...ledger.canonical import Json, digest
@@ -116,9 +116,8 @@ class Question:
         if self.policy.witnesses:
             yield from witness_needs(view)
         # A correction of an evaluator is filed with that document.
-        for event in view.all_events():
-            if event.type == RECEIPT and self._may_score(event):
-                yield document_stream(event.claimed["evaluatorDigest"])
+        for name in list(view.streams):
+            yield from map(document_stream, self._evaluators(view.events(name, RECEIPT)))
 
     def find_profile(self, view: View) -> Json:
         profile = self.profile or find_document(view, self.policy.profile, PROFILE)
@@ -137,9 +136,9 @@ class Question:
         named = self.evaluator or policy.evaluator or (self.in_hand or {}).get("evaluatorDigest")
         if named:
             return named
-        receipts = list(filter(self._may_score, view.events(subject_stream(subject), RECEIPT)))
-        unrevoked = list(filter(policy.trusts_to_score, receipts))
-        found = sorted({receipt.claimed["evaluatorDigest"] for receipt in unrevoked or receipts})
+        receipts = view.events(subject_stream(subject), RECEIPT)
+        unrevoked = [each for each in receipts if each.key_id not in policy.revoked_keys]
+        found = self._evaluators(unrevoked) or self._evaluators(receipts)
         if len(found) > 1:
             raise RefusedError(
                 f"the trusted receipts come from {len(found)} evaluators; "
@@ -147,8 +146,14 @@ class Question:
             )
         return found[0] if found else NO_EVALUATOR
 
-    def _may_score(self, receipt: Event) -> bool:
-        return (
-            self.policy.roles.get(receipt.key_id) in ("self", "independent")
-            and receipt.claimed["profileDigest"] == self.policy.profile
+    def _evaluators(self, receipts: Iterable[Event]) -> list[str]:
+        """Return those of the receipts whose key and profile allow them to score."""
+        roles, profile = self.policy.roles, self.policy.profile
+        scoring = {key for key, role in roles.items() if role in ("self", "independent")}
+        return sorted(
+            {
+                receipt.claimed["evaluatorDigest"]
+                for receipt in receipts
+                if receipt.key_id in scoring and receipt.claimed["profileDigest"] == profile
+            }
         )

@@ -5,16 +5,14 @@ Recording cosignatures moves the head on, so the newest seal is always the opera
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from functools import reduce
 from itertools import chain
 
 from ...ledger.authority import Authority
 from ...ledger.errors import ForkError
-from ...ledger.events import Event
 from ...ledger.records.witnessing import WITNESSED_PREFIX
-from ...ledger.streams import LEDGER_STREAM, StreamTip, stream_key
+from ...ledger.streams import LEDGER_STREAM, stream_key
 from ...ledger.transparency.index_nodes import IndexNodes, leaf_node, nodes_on
-from ...ledger.views import Needs, Stream, View
+from ...ledger.views import Needs, Stream, View, tip_of
 from .cosigned import Witnessed
 
 
@@ -43,7 +41,7 @@ def view_at(view: View, witnessed: Witnessed, names: Iterable[str]) -> View | No
             f"witnesses cosigned event {seal.seq} of this ledger, which this history does not hold"
         )
     before = {name: [e for e in view.events(name) if e.seq < seal.seq] for name in names}
-    tips = {name: _tip_of(events) for name, events in before.items()}
+    tips = {name: tip_of(events) for name, events in before.items()}
     leaves = (leaf_node(stream_key(name), tip.state) for name, tip in tips.items())
     nodes = IndexNodes(chain(index_nodes_of(view), witnessed.index_nodes(), leaves))
     root = bytes.fromhex(seal.payload["index"])
@@ -71,7 +69,3 @@ def index_nodes_of(view: View) -> Iterator[bytes]:
         yield from view.nodes
     for name, stream in view.streams.items():
         yield from nodes_on(stream.proof, stream_key(name))
-
-
-def _tip_of(events: Iterable[Event]) -> StreamTip:
-    return reduce(lambda tip, event: tip.after(bytes.fromhex(event.digest)), events, StreamTip())
