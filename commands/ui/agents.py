@@ -6,7 +6,7 @@ from pathlib import Path
 
 from ...ledger.canonical import Json
 from ...ledger.errors import RefusedError
-from ...projections.dashboard.agents import agent_page, agents_page, unjudged_page, unread
+from ...projections.dashboard.agents import Waiting, agent_page, agents_page, unjudged_page, unread
 from ...projections.dashboard.judging import Judge
 from ...projections.dossier.study import Study
 from ...projections.html import blocks as b
@@ -18,7 +18,7 @@ from .queries import NoSuchPageError, Query, agent_in
 from .reading import Reading
 
 AGENTS_PER_PAGE = 50
-# A verdict costs as much as the agent's history, so a page of busy agents holds fewer.
+# A verdict costs as much as the agent's history, so past this the rest are judged on request.
 SECONDS_PER_PAGE = 1.0
 
 
@@ -33,14 +33,15 @@ class Agents:
     def listed(self, reading: Reading, query: Query, names: list[str], is_whole: bool) -> b.Page:
         part, after = query.get("name", ""), query.get("after", "")
         wanted = [name for name in names if part.lower() in name.lower() and name > after]
-        deadline, rows = time.monotonic() + SECONDS_PER_PAGE, []
-        for name in wanted[:AGENTS_PER_PAGE]:
+        shown, deadline, rows = wanted[:AGENTS_PER_PAGE], time.monotonic() + SECONDS_PER_PAGE, []
+        for name in shown:
             rows.append(self._row(reading, name))
-            if time.monotonic() > deadline:
+            if time.monotonic() > deadline and "all" not in query:
                 break
+        waiting = Waiting(shown[len(rows) :], {**query, "all": 1})
         search: list[b.Block] = []
-        if remaining := len(wanted) - len(rows):
-            onward = {"name": part or None, "after": rows[-1]["id"]}
+        if remaining := len(wanted) - len(shown):
+            onward = {"name": part or None, "after": shown[-1]}
             search.append(b.Pager([b.Link(f"{remaining:,} more", "/", onward)]))
         if not is_whole:
             search.append(b.Notice("plain", "Still searching the ledger for agents."))
@@ -49,7 +50,7 @@ class Agents:
             ("at", "At an earlier head, by digest or event number", query.get("at", "")),
         ]
         search.append(b.Form("/", "Show", fields))
-        return agents_page(reading.base, reading.now, rows, len(names), search)
+        return agents_page(reading.base, reading.now, rows, waiting, len(names), search)
 
     def one(self, reading: Reading, query: Query) -> b.Page:
         subject = as_digest(query["subject"], "subject") if "subject" in query else None

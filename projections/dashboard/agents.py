@@ -1,8 +1,9 @@
 """The list of agents, and one agent's dossier as the dashboard shows it."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 from ...ledger.canonical import Json
 from ...ledger.views import View
@@ -26,12 +27,24 @@ _OWN_POLICY = (
 )
 
 
+class Waiting(NamedTuple):
+    """Agents that there was no time to judge, and the query of the page that judges them."""
+
+    agents: Sequence[str]
+    query: Mapping[str, object]
+
+
 def agents_page(
-    view: View, now: str, rows: Sequence[Json], total: int, search: Sequence[b.Block]
+    view: View,
+    now: str,
+    rows: Sequence[Json],
+    waiting: Waiting,
+    total: int,
+    search: Sequence[b.Block],
 ) -> b.Page:
     """`search` holds the form and the links that lead to the other agents."""
     tones = Counter(_answer(row).tone for row in rows)
-    among = f"of the {count(len(rows), 'agent')} below"
+    among = f"of the {count(len(rows), 'agent')} judged below"
     figures = [
         ("Agents", f"{total:,}", "found in the ledger"),
         ("Reliable", str(sum(map(_is_reliable, rows))), among),
@@ -46,6 +59,11 @@ def agents_page(
         lead.insert(1, b.Notice("warn", _OWN_POLICY))
     table = b.Table(("Agent", "Verdict", "Why", "Score", "Drift"), list(map(_row, rows)))
     blocks = [table if rows else b.Text("No agent matches."), *search]
+    if waiting.agents:
+        names = [b.Link(name, "/agent", {"id": name}) for name in waiting.agents]
+        judge = b.Link(f"Judge all {len(rows) + len(names)}", "/", waiting.query)
+        why = "Long histories take time, so these are not judged yet. Open one, or wait for all."
+        blocks[1:1] = [b.Notice("plain", (why, " ", judge)), b.Pager(names)]
     return b.Page("Dashboard", "Which agents are reliable?", lead, [b.Section("Agents", blocks)])
 
 
@@ -101,7 +119,7 @@ def _row(row: Json) -> tuple[b.Inline, ...]:
     # The id is unique, and the name is anyone's to choose.
     name = b.Link(row["id"], "/agent", {"id": row["id"]}), aside(version)
     answer = _answer(row), aside(row["origin"] and f"by {_ORIGINS[row['origin']]}")
-    runtime: b.Inline = b.Aside("not recorded")
+    runtime = aside("not recorded" if verdict else "")
     if found:
         other = found["version"] != row["version"]
         runtime = badge(found["status"]), aside(f"version {found['version']}" * other)

@@ -1,15 +1,14 @@
 """Time the dashboard's pages on a ledger of a million events.
 
-python tests/benchmarks/large_dashboard.py FOLDER [AGENTS [RUNS]]
+python -m tests.benchmarks.large_dashboard FOLDER [AGENTS [RUNS]]
 
 The ledger is built in FOLDER unless it is there already. It takes about 1.5 GB.
+Each page shows the best of three loads: the time waited, and the processor time.
 """
 
-import subprocess
 import sys
 import time
 from pathlib import Path
-from urllib.request import urlopen
 
 from kya.commands.attempts import AttemptRecords, Run
 from kya.commands.planning import Contract
@@ -17,8 +16,8 @@ from kya.commands.starters import starter_manifest, starter_policy, starter_prof
 from kya.ledger import Ledger, digest, sign
 from kya.ledger.times import HOUR, later, system_clock
 from kya.projections.policy import Policy
+from tests.commands.ui.support import showing
 
-KYA = Path(sys.executable).with_name("kya")
 CHECKS = [f"check-{number}" for number in range(16)]
 
 
@@ -43,38 +42,37 @@ def build(folder, agents, runs):
                 ledger.append(record for each in batch for record in one_run(each, key, now))
 
 
-def timed(url):
-    began = time.perf_counter()
-    with urlopen(url) as response:
-        page = response.read().decode()
-    return time.perf_counter() - began, page
+def timed(work, *arguments):
+    began, spent = time.perf_counter(), time.process_time()
+    work(*arguments)
+    return time.perf_counter() - began, time.process_time() - spent
+
+
+def find_agents(site):
+    while "Still searching" in site.get("/?name=nobody").text:
+        pass
 
 
 def measure(folder):
-    with Ledger(folder) as ledger:
-        last = ledger.view().seal.seq
-    print(f"{last + 1:,} events")
-    command = [KYA, "ui", "--ledger", folder, "--port", "0"]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
-        try:
-            url, began = server.stdout.readline().split()[-1], time.perf_counter()
-            while "Still searching" in timed(url)[1]:
-                pass
-            print(f"{time.perf_counter() - began:6.2f} s  from the start to a whole list of agents")
-            for path in (
-                "",
-                "agent?id=agent-007",
-                "events",
-                f"events?before={last // 2}",
-                "events?type=incident",
-                "events?agent=agent-007",
-                f"event?ref={last // 2}",
-                f"?at={last - 10_000}",
-                f"agent?id=agent-007&at={last // 2}",
-            ):
-                print(f"{min(timed(url + path)[0] for _ in range(3)):6.2f} s  /{path}", flush=True)
-        finally:
-            server.terminate()
+    with Ledger(folder) as ledger, showing(ledger) as site:
+        last, line = ledger.view().seal.seq, "{:6.2f} s {:6.2f} s  {}"
+        print(f"{last + 1:,} events")
+        print(line.format(*timed(find_agents, site), "finding the agents, once"))
+        for path in (
+            "/",
+            "/agent?id=agent-007",
+            dict(site.get("/agent?id=agent-007").links)["nightly"],
+            "/events",
+            f"/events?before={last // 2}",
+            "/events?type=incident",
+            "/events?agent=agent-007",
+            f"/event?ref={last // 2}",
+            f"/?at={last // 2}",
+            f"/agent?id=agent-007&at={last // 2}",
+        ):
+            print(line.format(*min(timed(site.get, path) for _ in range(3)), path), flush=True)
+        for path in ("/events?type=incident&search=1", "/?all=1"):
+            print(line.format(*timed(site.get, path), f"{path}, once"), flush=True)
 
 
 def main(folder, agents=500, runs=106):

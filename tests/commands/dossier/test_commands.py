@@ -101,25 +101,28 @@ def test_nothing_is_overwritten(kya, written):
     assert snapshot(Path("out")) == before
 
 
-def test_frozen_inputs_give_the_same_bytes_and_catch_an_edit(kya):
+def test_frozen_inputs_give_the_same_bytes(kya):
     kya("diagnose", "--mode", "gaming", "--with-benchmarks", "true", "--out", "out")
     files = *FROZEN, "--benchmarks", "out/benchmark-run.json"
     kya("dossier", *files, "--out", "again")
     for name in ("dossier.json", "dossier.md", "dossier.html"):
         assert Path("out", name).read_bytes() == Path("again", name).read_bytes()
     assert "16 of 16 gave their known result" in Path("out/dossier.md").read_text()
-    assert kya(*VERIFY, *files).json["replayMatched"]
     assert "benchmarks" in kya(*VERIFY, *FROZEN, code=1).err
 
+
+def test_an_edited_dossier_of_frozen_inputs_never_verifies(kya):
+    kya("diagnose", "--mode", "gaming", "--out", "out")
+    assert kya(*VERIFY, *FROZEN).json["replayMatched"]
     edited = json.loads(Path("out/dossier.json").read_text())
     edited["failureModes"] = []
     reseal(edited)
     saved(Path("out/dossier.json"), edited)
-    kya(*VERIFY, *files, code=1)
+    kya(*VERIFY, *FROZEN, code=1)
     edited["assessorSourceDigest"] = "0" * 64  # posing as another program's earns no yes
     reseal(edited)
     saved(Path("out/dossier.json"), edited)
-    assert "failureModes" in kya(*VERIFY, *files, code=2).json["notChecked"]
+    assert "failureModes" in kya(*VERIFY, *FROZEN, code=2).json["notChecked"]
 
 
 @pytest.mark.parametrize(

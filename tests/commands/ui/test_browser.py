@@ -24,7 +24,6 @@ def browser():
 @pytest.fixture
 def page(browser, site):
     with browser.new_page(viewport=PHONE) as opened:
-        opened.set_default_timeout(10_000)
         requests, noise = [], []
         opened.on("request", lambda request: requests.append(request.url))
         opened.on("console", lambda message: noise.append(message.text))

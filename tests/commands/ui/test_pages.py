@@ -58,12 +58,18 @@ def test_paging_the_log_shows_each_match_once(world, site, monkeypatch, walked):
 @pytest.mark.parametrize("walk_up_to", [0, 50_000])
 def test_paging_the_agents_shows_each_once(world, site, monkeypatch, walk_up_to):
     monkeypatch.setattr(directory, "_WALK_UP_TO", walk_up_to)
-    monkeypatch.setattr(directory, "_PATIENCE_SECONDS", 60)
     monkeypatch.setattr(agents, "AGENTS_PER_PAGE", 2)
+    monkeypatch.setattr(agents, "SECONDS_PER_PAGE", 60)
     agent = world.manifest["agent"]
     world.append(*({**world.manifest, "agent": {**agent, "id": name}} for name in "edcba"))
     assert [cell.split()[0] for cell in paged(site, "/", " more")] == list("abcde")
     assert not site.get("/").has_green
+
+    monkeypatch.setattr(agents, "SECONDS_PER_PAGE", 0)
+    hurried = site.get("/?after=b")
+    links = dict(hurried.links)
+    assert (len(hurried.rows), links["d"]) == (1, "/agent?id=d")
+    assert [row[0].split()[0] for row in site.get(links["Judge all 2"]).rows] == ["c", "d"]
 
 
 def test_forks_stand_under_their_parents_and_every_link_leads_somewhere(world, site):

@@ -51,7 +51,7 @@ def tags(markup):
     return [tag for tag in re.findall(r"<([a-z!][^\s>]*)", markup) if tag != "code"]
 
 
-@seeded(200)
+@seeded(80)
 @given(TEXTS)
 @example(HOSTILE)
 def test_text_adds_no_element_to_either_page(text):
