@@ -9,7 +9,7 @@ import click
 from ...ledger.errors import StorageError
 from ...ledger.ledger import Mirrored
 from ...projections.results import place
-from ...projections.text.layout import head_row, table
+from ...projections.text.layout import completeness, head_row, table
 from .invocation import Invocation, json_option, pass_invocation, usable
 from .options import DURATION, pin_option
 from .output import warn
@@ -43,7 +43,7 @@ def mirror(
         raise click.UsageError("--every is at least 1s.")
     invocation.ledger_flag, to = source, usable(dest)
     ledger = invocation.ledger()
-    _report(invocation, ledger.mirror(to.full, pin=pin), to.shown)
+    _report(invocation, ledger.mirror(to.full, pin=pin), to.shown, first=True)
     while follow:
         time.sleep(every.total_seconds())
         try:
@@ -52,10 +52,11 @@ def mirror(
             warn(f"kya: {error}; trying again")
             continue
         if mirrored.events:
-            _report(invocation, mirrored, to.shown)
+            _report(invocation, mirrored, to.shown, first=False)
 
 
-def _report(invocation: Invocation, mirrored: Mirrored, dest: str) -> None:
+def _report(invocation: Invocation, mirrored: Mirrored, dest: str, *, first: bool) -> None:
     result = {**place(mirrored.view), "dest": dest, "copied": mirrored.events}
     said = f"Verified and copied {mirrored.events} event(s) to {dest}."
-    invocation.show(result, [said, *table([head_row(result)])])
+    caveat = completeness(result) if first else []
+    invocation.show(result, [said, *table([head_row(result)]), *caveat])

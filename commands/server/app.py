@@ -105,6 +105,7 @@ def server_for(app: FastAPI) -> uvicorn.Server:
         access_log=False,
         server_header=False,
         proxy_headers=False,
+        http="h11",  # it bounds the size of a request's head, whatever else is installed
         ws="none",
         timeout_graceful_shutdown=30,
     )

@@ -60,7 +60,7 @@ class Gate:
                 f"{scheme.lower()} {given}".encode(), b"bearer " + token.encode()
             ):
                 raise HttpError(401, "token", "send this server's token as `Authorization: Bearer`")
-        elif not self._settings.public and not is_loopback(_host(request)):
+        elif not self._settings.public and not _is_local(request):
             # Or a proxy in front, or a web page that rebinds its name, would publish the ledger.
             raise HttpError(
                 403, "forbidden", "without a token or --public, only localhost is served"
@@ -83,6 +83,12 @@ class Gate:
         except TimeoutError:
             message = f"the body took over {_BODY_SECONDS} seconds"
             raise HttpError(408, "refused", message) from None
+
+
+def _is_local(request: Request) -> bool:
+    """A proxy may pass on whatever `Host` its client chose, but most add a header of their own."""
+    relayed = any(name in request.headers for name in ("forwarded", "x-forwarded-for", "via"))
+    return not relayed and is_loopback(_host(request))
 
 
 def _host(request: Request) -> str:

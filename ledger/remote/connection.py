@@ -133,7 +133,8 @@ class Connection:
                 if kind == "moved":
                     return StreamMovedError(said)
                 return RefusedError(said) if reply.status < 500 else StorageError(said)
-        said = f"{self.base} gives HTTP {reply.status}, and not a ledger's answer; check the URL"
+        advice = "the server behind it may be down" if reply.status > 500 else "check the URL"
+        said = f"{self.base} gives HTTP {reply.status}, and not a ledger's answer; {advice}"
         return RefusedError(said) if 400 <= reply.status < 500 else StorageError(said)
 
     def _cause(self, error: HTTPError) -> str:

@@ -79,6 +79,7 @@ def test_without_a_token_another_hosts_name_needs_public(serve):
     hosts = "ledger.example.org", "localhost.example.org:80", "localhost:80", "[::1]:80"
     assert [private.get("/v1/head", Host=host).status for host in hosts] == [403, 403, 200, 200]
     assert public.get("/v1/head", Host=hosts[0]).status == 200
+    assert private.get("/v1/head", Host="localhost", **{"X-Forwarded-For": "::1"}).status == 403
 
 
 def test_metrics_and_health_follow_the_ledger(ledger, serve):
