@@ -88,7 +88,7 @@ def intervals(scored: Sequence[Json]) -> Iterator[b.Block]:
         (
             (campaign_link(score), b.Aside(f"{score['at'][:10]}, version {score['version']}")),
             b.Range(score["score"], score["ci95"]["low"], score["ci95"]["high"]),
-            "({low} to {high}), ".format_map(score["ci95"])
+            "[{low}, {high}], ".format_map(score["ci95"])
             + count(score["items"], "item")
             + ("" if score["closed"] else ", still open"),
         )
