@@ -100,7 +100,8 @@ def checking_client(url, home, server, cluster):
         for records in runs:
             remote.append(records)
         seconds, after = time.perf_counter() - began, processor_seconds(server, cluster)
-    serving = sum(after[name] - before[name] for name in after if name != "clients")
+    # Not the checkers, which leave once they are idle and take their counts with them.
+    serving = sum(after[name] - before[name] for name in after.keys() & {"server", "database"})
     return seconds / len(runs), serving / len(runs)
 
 
