@@ -1,0 +1,104 @@
+"""Never a green that the rules forbid, and never an alarm that the history did not earn."""
+
+import re
+from collections import Counter
+
+from hypothesis import HealthCheck, Phase, seed, settings
+from hypothesis.stateful import run_state_machine_as_test
+
+from tests.ledger.support import ROOT
+from tests.torture.model.machine import ACTIONS, Parties
+from tests.torture.model.oracle import DAY, HOUR
+from tests.torture.scale import FULL, SEED, sized
+from tests.world import EVALUATOR
+
+_TABLE = (ROOT / "docs/verdicts.md").read_text().partition("## Triggers")[2].partition("\n## ")[0]
+_FIRST_CELLS = re.findall(r"^\| (`.*?) \|", _TABLE, re.MULTILINE)
+TRIGGERS = re.findall("`(.*?)`", " ".join(_FIRST_CELLS))
+OUTCOMES = [
+    *("green", "green, waived", "green, tolerated"),
+    *("slice agrees on green", "slice agrees on red", "caught RollbackError", "caught ForkError"),
+]
+
+
+def assert_all_reached(reached):
+    assert len(TRIGGERS) >= 18
+    assert [name for name in (*ACTIONS, *TRIGGERS, *OUTCOMES) if not reached[name]] == []
+
+
+def test_random_histories_agree_with_the_oracle(capsys):
+    reached = Counter()
+    effort = settings(
+        max_examples=sized(3, 200),
+        stateful_step_count=sized(12, 40),
+        derandomize=False,
+        suppress_health_check=list(HealthCheck),
+        phases=[Phase.generate, *sized([], [Phase.shrink])],
+    )
+    run_state_machine_as_test(seed(SEED)(lambda: Parties(reached)), settings=effort)
+    assert reached["verdict"]
+    if FULL:
+        with capsys.disabled():
+            print("\nreached:", ", ".join(f"{name} {reached[name]}" for name in sorted(reached)))
+        assert_all_reached(reached)
+
+
+def test_one_history_reaches_every_action_and_every_trigger():
+    """Too few random histories run in the short form to promise that."""
+    reached = Counter()
+    parties = Parties(reached)
+    try:
+        for tour in (_assessors_misbehave, _the_reader_asks_for_more, _keys_are_stolen):
+            tour(parties)
+            parties.find_the_exit(by_waiting=False)
+            parties.roll_back(back=len(parties.backups) - 1, carry_on=tour is _keys_are_stolen)
+    finally:
+        parties.teardown()
+    assert_all_reached(reached)
+
+
+def _assessors_misbehave(parties):
+    own = {"back": 0, "by": "assessor"}
+    parties.flood(back=0, size=2)
+    parties.fail_another_agent()
+    parties.change_demands(demands={"adverse_runs": 1})
+    parties.plan(**own, attempts=2, evaluator=EVALUATOR)
+    parties.finish(**own, status="completed", outcome="fail", backdated=31 * DAY)
+    parties.wait(time=HOUR, sealed=True)
+    parties.abandon(**own, backdated=0)
+    parties.retry(**own)
+    parties.start(**own)
+    parties.start(**own)
+    parties.renew(system="1", measured=True)
+    parties.bury_in_passes(back=0)
+    parties.gate()
+
+
+def _keys_are_stolen(parties):
+    parties.report(back=0, by="assessor", severity="high", resolved_first=True)
+    parties.answer(back=0, by="assessor", kind="appeal")
+    parties.use_a_stolen_key(name="reviewer")
+    parties.declare_a_compromise(back=0)
+    parties.use_a_stolen_key(name="reviewer")
+    parties.retire(name="colleague")
+    parties.correct(back=0, by="assessor")
+    parties.report(back=0, by="assessor", severity="critical", resolved_first=False)
+    parties.renew(system="2", measured=False)
+    parties.rerun(back=0, by="assessor", outcome="pass", evaluator=EVALUATOR)
+    parties.back_up()
+    parties.gate()
+    parties.audit()
+
+
+def _the_reader_asks_for_more(parties):
+    parties.ask_about(back=0)
+    parties.keep_an_assessment()
+    parties.ask_with_a_slow_clock()
+    for demand in ("planned_only", "verified_runtime", "witnessed"):
+        parties.change_demands(demands={demand: True})
+    parties.run_unplanned(back=0, by="assessor", outcome="pass", backdated=0, evaluator=EVALUATOR)
+    parties.record_calls(back=0, by="proxy", undeclared=True)
+    parties.waive(every=False)
+    parties.change_terms(change="age")
+    parties.wait(time=30 * DAY, sealed=False)
+    parties.change_terms(change="subject")
