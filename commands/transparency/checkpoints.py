@@ -1,6 +1,7 @@
 """Sign a ledger's checkpoint, give out receipts, and check either one offline."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from ...ledger.canonical import MAX_BYTES, Json, parse_stored
@@ -78,12 +79,13 @@ def receipt_for(event: Event, checkpoint: Checkpoint, tree: HeadTree) -> Receipt
 
 
 def read_signed(path: Path) -> Checkpoint | Receipt:
-    """Read either kind of file. An editor's line ends and last newline are not tampering."""
+    """Read either kind of file. An editor's line ends and trailing spaces are not tampering."""
     text = read_text(path, _MAX_FILE).strip() + "\n"
+    parse = Receipt.parse if text.startswith(RECEIPT_FORMAT[:-1]) else Checkpoint.parse
+    with suppress(RefusedError):  # first as it is: a signed line may end in a space
+        return parse(text)
     try:
-        return (
-            Receipt.parse(text) if text.startswith(RECEIPT_FORMAT[:-1]) else Checkpoint.parse(text)
-        )
+        return parse("\n".join(line.rstrip(" \t") for line in text.split("\n")))
     except RefusedError as error:
         raise RefusedError(f"{path}: {error}") from None
 

@@ -75,6 +75,11 @@ def test_files_saved_on_windows_verify(kya, encoding):
     assert verify(kya, "r").out.startswith("Verified.")
 
 
+def test_spaces_that_a_terminal_added_are_no_alarm(kya):
+    Path("r").write_text(kya("checkpoint", "receipt", 0).out.replace("\n", "  \n"))
+    assert verify(kya, "r").out.startswith("Verified.")
+
+
 def test_a_receipt_proves_only_its_own_event(kya, world):
     world.run()
     one, other = (Receipt.parse(kya("checkpoint", "receipt", seq).out) for seq in (2, 3))
