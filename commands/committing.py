@@ -37,6 +37,7 @@ def commit(
             )
         records, outcome = decide(view)
         if not records:
+            ledger.settle()
             return Committed(view.head, 0, outcome)
         try:
             appended = ledger.append(records, expect=view.lengths())

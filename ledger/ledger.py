@@ -201,6 +201,12 @@ class Ledger:
         """Commit many callers' appends under one seal, as a server does. Each has its outcome."""
         return self._own_writer().append_together(submissions)
 
+    def settle(self) -> None:
+        """Put on disk a commit that a crash left readable, before calling its records stored."""
+        if self._store:
+            with self._store.writing():
+                pass
+
     def sealing_key(self, key_id: str) -> SigningKey:
         """Return the private half of a ledger key, from the folder or from the caller."""
         if key_id not in self._sealing_keys:

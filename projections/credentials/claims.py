@@ -106,7 +106,7 @@ def claims_of(view: View, policy: Policy, verdict: Verdict) -> Json:
     if not report["assessedAt"] == at < report["validUntil"]:
         raise RefusedError(f"the assessment lapsed at {report['validUntil']}; run it again")
     run = selected_run(view, verdict)
-    planned = History(view, subject, policy, at).planned_as(run)
+    planned = History(view, subject, policy, at, run).planned_as(run)
     ends = [report["validUntil"]]
     if age_limit := policy.kya.get("maxAssessmentAgeSeconds"):
         ends.append(later(at, age_limit * SECOND))

@@ -94,7 +94,8 @@ class Conduct:
         return list(problems)
 
     def catalogs(self) -> list[Catalog]:
-        self._catalog(self.claims.current)
+        if self.watches or self.claims.current.event:  # otherwise no catalog was read
+            self._catalog(self.claims.current)
         return [catalog for _, catalog in sorted(self._catalogs.items()) if catalog.exists]
 
     def is_waived(self, event: Event) -> bool:

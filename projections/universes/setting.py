@@ -108,7 +108,9 @@ class Outcome:
         selected, chunks = self.assessment.selected, {}
         if selected:
             events += document_events(view, terms.evaluator)
-        planned = History(view, terms.subject, self.policy, terms.now).planned_as(selected)
+        planned = History(view, terms.subject, self.policy, terms.now, selected).planned_as(
+            selected
+        )
         if planned and (ending := planned.attempt.ending):
             events += filter(None, (planned.campaign.plan, planned.attempt.start, ending))
             chunks = dict.fromkeys(ending.payload["items"], campaign_stream(planned.campaign.id))

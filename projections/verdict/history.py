@@ -34,7 +34,7 @@ class History:
     """
 
     def __init__(
-        self, view: View, subject: str, policy: Policy, now: str, selected: Sequence[Event] = ()
+        self, view: View, subject: str, policy: Policy, now: str, selected: Sequence[Event]
     ) -> None:
         self._view, self._policy, self._now = view, policy, now
         stream = subject_stream(subject)
@@ -85,7 +85,7 @@ class History:
                 yield from self._if_failed(key, receipts, assessment.terms.profile)
 
     def open_attempts(self) -> Iterator[tuple[Campaign, int]]:
-        """Yield each recent plan that a trusted key made or worked under, with its open attempts."""
+        """Yield each recent plan that a trusted key made or worked under, if attempts are open."""
         for campaign, attempts in self._attempts.items():
             if _has_lapsed(campaign.plan, self._policy, self._now):
                 continue

@@ -23,25 +23,15 @@ from urllib.parse import urlsplit
 import psutil
 
 from kya.ledger import Ledger, canon
-from kya.ledger.envelopes import signing_input
 from kya.ledger.times import system_clock
 from tests import postgres
-from tests.ledger.support import keep_key, key, receipt, stream
+from tests.benchmarks.speed.timing import bare_verification
+from tests.ledger.support import keep_key, receipt, stream
 from tests.serving import grant, kya_serve
 
 CLIENTS, RUN = 32, 18
 WARM_UP = 3  # runs that are not timed, while the server starts its worker processes
 TARGETS = {"sqlite": 0.6, "postgres": 0.4}
-
-
-def bare_verification():
-    """Return signatures a second of processor time, so that a busy machine cannot lower V."""
-    message, private = signing_input(receipt(0)["payload"]), key("assessor").private
-    signature, public = private.sign(message), private.public_key()
-    began = time.process_time()
-    for _ in range(5000):
-        public.verify(signature, message)
-    return 5000 / (time.process_time() - began)
 
 
 def signed_runs(client, count):

@@ -228,3 +228,9 @@ def test_a_review_stands_no_higher_than_what_it_reviews(watched):
     rungs = [*["observed_in_path"] * 2, *["asserted"] * 2, *["blocked"] * 2, "asserted"]
     assert [each["rung"] for each in reviews] == rungs
     assert reviews[-1]["target"] is None
+
+
+def test_a_subject_with_only_task_evals_is_unverified(world):
+    world.run()
+    found = commands.detect(world.ledger, world.subject, world.policy)
+    assert (found.status, found.json["catalogs"]) == ("UNVERIFIED", [])

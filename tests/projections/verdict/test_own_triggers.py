@@ -5,7 +5,7 @@ import pytest
 from kya import commands
 from kya.commands import Run
 from kya.commands.starters import starter_manifest
-from kya.ledger import RefusedError, digest
+from kya.ledger import Event, RefusedError, digest
 from kya.ledger.times import DAY, HOUR, later
 from tests.ledger.support import NOW, hashed, key
 from tests.world import PASSING
@@ -197,3 +197,16 @@ def test_a_check_that_an_attempt_leaves_out_is_no_pass(world):
     world.wait()
     statuses = {check["id"]: check["status"] for check in world.currency().report["checks"]}
     assert statuses == {**PASSING, "answers": "error"}
+
+
+def test_a_run_that_has_aged_out_costs_no_signature_check(world, monkeypatch):
+    for _ in range(3):
+        world.run()
+    world.wait(31 * DAY)
+    world.run()
+    checked = []
+    verify = Event.verify
+    monkeypatch.setattr(Event, "verify", lambda event: (checked.append(event), verify(event)))
+    assert world.currency().reliable
+    steps = {event for event in checked if event.type.startswith("kya-ledger.attempt")}
+    assert {event.at[:10] for event in steps} == {world.clock()[:10]}
