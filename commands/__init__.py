@@ -20,8 +20,12 @@ if TYPE_CHECKING:
     from .campaigns import CampaignWriter, NothingToStartError, Step
     from .catalogs.snapshots import snapshot_datahub, snapshot_file
     from .claims import declare
+    from .credentials.issuing import NotReliableError, issue_attestation, issue_credential
+    from .credentials.publishing import write_status_lists
+    from .credentials.verifying import verify_attestation, verify_credential
     from .detection import detect
     from .disclosures import disclose, standing, withdraw_disclosure
+    from .dossiers import dossier, verify_dossier
     from .imports.importer import Imported, import_log
     from .imports.traces import import_trace
     from .incidents import Filed, appeal_incident, report_incident, resolve_incident
@@ -35,6 +39,8 @@ if TYPE_CHECKING:
     from .scores import score
     from .starters import starter_manifest
     from .suites import choose_evaluator
+    from .transparency.gathering import gather
+    from .transparency.publishing import publish
     from .verdicts import assess, check, currency
 
 __all__ = [
@@ -50,6 +56,7 @@ __all__ = [
     "FunctionAdapter",
     "Imported",
     "Limits",
+    "NotReliableError",
     "NothingToStartError",
     "Origin",
     "Planned",
@@ -70,10 +77,15 @@ __all__ = [
     "declare",
     "detect",
     "disclose",
+    "dossier",
+    "gather",
     "import_log",
     "import_trace",
+    "issue_attestation",
+    "issue_credential",
     "plan_campaign",
     "policy_from_template",
+    "publish",
     "rejudge",
     "replay",
     "report_incident",
@@ -85,7 +97,11 @@ __all__ = [
     "snapshot_file",
     "standing",
     "starter_manifest",
+    "verify_attestation",
+    "verify_credential",
+    "verify_dossier",
     "withdraw_disclosure",
+    "write_status_lists",
 ]
 
 # Imported on first use, because the command line passes through here and needs few of them.
@@ -106,8 +122,12 @@ _HOMES = {
     ".campaigns": "CampaignWriter NothingToStartError Step",
     ".catalogs.snapshots": "snapshot_datahub snapshot_file",
     ".claims": "declare",
+    ".credentials.issuing": "NotReliableError issue_attestation issue_credential",
+    ".credentials.publishing": "write_status_lists",
+    ".credentials.verifying": "verify_attestation verify_credential",
     ".detection": "detect",
     ".disclosures": "disclose standing withdraw_disclosure",
+    ".dossiers": "dossier verify_dossier",
     ".imports.importer": "Imported import_log",
     ".imports.traces": "import_trace",
     ".incidents": "Filed appeal_incident report_incident resolve_incident",
@@ -121,6 +141,8 @@ _HOMES = {
     ".scores": "score",
     ".starters": "starter_manifest",
     ".suites": "choose_evaluator",
+    ".transparency.gathering": "gather",
+    ".transparency.publishing": "publish",
     ".verdicts": "assess check currency",
 }
 

@@ -48,9 +48,9 @@ class Filter:
     def newest_first(self, ledger: Ledger, view: View) -> Iterator[Event]:
         last = view.seal.seq if self.before is None else self.before - 1
         events = reversed(view.events(self.stream)) if self.stream else ledger.history(view, last)
-        return (event for event in events if event.seq <= last and self._accepts(event))
+        return (event for event in events if event.seq <= last and self.accepts(event))
 
-    def _accepts(self, event: Event) -> bool:
+    def accepts(self, event: Event) -> bool:
         wanted = {"receipt": "evidence"}.get(self.kind or "", self.kind)
         return (
             (wanted in event.type if wanted else event.type != SEAL)

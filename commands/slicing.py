@@ -19,11 +19,11 @@ from .arguments import as_subject
 def slice_needs(subject: str | None, campaign: str | None) -> Needs | None:
     """Return None for the whole ledger. A slice of nothing is refused, not written empty."""
     if campaign:
-        return _of_campaign(campaign)
-    return None if subject is None else _of_subject(as_subject(subject))
+        return campaign_slice(campaign)
+    return None if subject is None else subject_slice(as_subject(subject))
 
 
-def _of_subject(subject: Subject) -> Needs:
+def subject_slice(subject: Subject) -> Needs:
     def needs(view: View) -> Iterator[str]:
         wanted = set(subject.needs(view))
         yield from wanted
@@ -39,7 +39,7 @@ def _of_subject(subject: Subject) -> Needs:
     return needs
 
 
-def _of_campaign(campaign: str) -> Needs:
+def campaign_slice(campaign: str) -> Needs:
     def needs(view: View) -> Iterator[str]:
         yield from replay_needs(campaign)(view)
         yield from score_needs(campaign)(view)

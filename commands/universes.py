@@ -21,6 +21,7 @@ from ..projections.universes.tree import Recomputed, Tree
 from ..projections.verdict.question import NO_EVALUATOR, Question, manifests_of
 from .arguments import Document, File, Time, as_digest, as_policy, as_subject
 from .scores import read_indented
+from .verdicts import with_witnessed_proofs
 
 # As a fork's head: whatever the newest one is.
 NEWEST = "newest"
@@ -162,6 +163,7 @@ class _Reader:
                 raise RefusedError("its parent is no earlier universe of this ledger")
             setting = Setting.of(signed)
             view = self._ledger.view(setting.question.needs, head=self._head_of(event))
+            view = with_witnessed_proofs(self._ledger, view, setting.question, setting.now)
             return Recomputed.of(event, Outcome.of(view, setting))
         except RefusedError as error:
             return Recomputed(event, None, {}, str(error))

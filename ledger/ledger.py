@@ -117,7 +117,14 @@ class Ledger:
 
     def _open(self, address: Address, token: str | None) -> None:
         path = self.path
-        if address.kind == "server":
+        if address.is_published and not (address.kind == "path" and (path / DATABASE).is_file()):
+            from .transparency.published import open_published
+
+            with ExitStack() as resources:
+                self._bundle = open_published(address, resources, self._progress)
+                self._resources = resources.pop_all()
+            self._source, self.originals = self._bundle.source, self._bundle.originals
+        elif address.kind == "server":
             from .remote.source import RemoteSource
 
             self._source = self._server = RemoteSource(address.full, token)
@@ -175,7 +182,7 @@ class Ledger:
 
     def require_writable(self) -> None:
         if self._bundle:
-            raise RefusedError(f"{self.path} is a bundle, which is read-only; name a ledger folder")
+            raise RefusedError(f"{self.name} is a bundle, which is read-only; name a ledger folder")
 
     def append(
         self,

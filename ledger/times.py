@@ -12,6 +12,7 @@ DAY = 24 * HOUR
 CLOCK_SKEW = 300 * SECOND
 
 TIME_FORM = re.compile(r"\d{4}-\d\d-\d\dT([01]\d|2[0-3]):\d\d:\d\d\.\d{3}Z", re.ASCII)
+_ORDINAL_DATE = re.compile(r"^(\d{4})-?(\d{3})(?=[T ])")
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _MILLISECOND = timedelta(milliseconds=1)
 # KYA allows the year 0000 and datetime does not. The calendar repeats every 400 years.
@@ -59,7 +60,9 @@ def to_time(given: str | datetime) -> str:
         if is_time(given):
             return given
         try:
-            moment = datetime.fromisoformat(given.strip().upper())
+            moment = datetime.fromisoformat(
+                _ORDINAL_DATE.sub(_calendar_date, given.strip().upper())
+            )
         except ValueError:
             raise RefusedError(
                 f"{given!r} is not an ISO 8601 time such as 2026-12-25T18:00:00Z"
@@ -69,6 +72,13 @@ def to_time(given: str | datetime) -> str:
     if moment.tzinfo is None:
         raise RefusedError(f"the time {given} has no zone; end it with Z or an offset like +01:00")
     return from_millis((moment - _EPOCH) // _MILLISECOND)
+
+
+def _calendar_date(ordinal: re.Match[str]) -> str:
+    day = datetime.strptime(f"{ordinal[1]} {ordinal[2]} Z", "%Y %j %z").date()
+    if day.year != int(ordinal[1]):
+        raise ValueError("day 366 of a common year")
+    return day.isoformat()
 
 
 def system_clock() -> str:

@@ -15,7 +15,8 @@ PURE_LIBRARIES = {
 }
 # The parts of the ledger that reach a clock, a file or a source of randomness.
 WORLDLY = {"files", "keyfiles", "ledger", "marks", "originals", "pins", "stores", "writer"}
-WORLDLY |= {"Ledger", "load_public_key", "load_signing_key"}
+WORLDLY |= {"Ledger", "load_public_key", "load_signing_key", "remote", "store_audit"}
+WORLDLY |= {"published", "web"}
 WORLDLY_NAMES = {"open", "input", "print", "system_clock", "generate", "__import__"}
 
 
@@ -37,7 +38,7 @@ def impurities(text, package):
     for name in imports(text, package):
         top, *rest = name.split(".")
         if top == "kya":
-            if rest[0] == "ledger" and rest[1] in WORLDLY:
+            if rest[0] == "ledger" and WORLDLY.intersection(rest[1:3]):
                 yield name
         elif top not in PURE_LIBRARIES:
             yield name

@@ -13,6 +13,8 @@ import click
 from ...ledger.files import read_text
 from ...ledger.shapes import HASH
 
+_MAX_DETAILS_BYTES = 64 << 20
+
 Decorator = Callable[[Callable[..., None]], Callable[..., None]]
 
 
@@ -99,4 +101,10 @@ details_options = together(
 def details_from(text: str | None, path: Path | None) -> bytes:
     if bool(text) == bool(path):
         raise click.UsageError("Give either --details or --details-file.")
-    return path.read_bytes() if path else os.fsencode(text or "")
+    if not path:
+        return os.fsencode(text or "")
+    with path.open("rb") as file:
+        details = file.read(_MAX_DETAILS_BYTES + 1)
+    if len(details) > _MAX_DETAILS_BYTES:
+        raise click.UsageError(f"{path} is larger than {_MAX_DETAILS_BYTES:,} bytes.")
+    return details

@@ -5,7 +5,8 @@ from fractions import Fraction
 from pathlib import Path
 
 from ...ledger.canonical import digest
-from ...ledger.errors import RefusedError
+from ...ledger.errors import RefusedError, StorageError
+from ...ledger.files import os_errors
 from ...ledger.keys import SigningKey
 from ...ledger.ledger import Ledger
 from ...ledger.records.kya import MANIFEST_SHAPE, PROFILE_SHAPE
@@ -100,6 +101,11 @@ def import_log(
     if not committed.added:
         ledger.originals.remove(original)
     placed = committed.outcome
+    try:
+        with os_errors("save the agent's files"):
+            files = contract.save(ledger, placed.manifest)
+    except StorageError as error:
+        raise StorageError(f"{path} was recorded, but {error}; import it again") from None
     return Imported(
         {
             "head": committed.head,
@@ -119,7 +125,7 @@ def import_log(
             "checks": draft.outcomes(),
             "conflicts": placed.conflicts,
             "original": original if committed.added else None,
-            "files": contract.save(ledger, placed.manifest),
+            "files": files,
             "notes": list(_notes(log, placed)),
         }
     )

@@ -4,6 +4,7 @@ import json
 import sys
 from collections.abc import Iterator
 from decimal import Decimal
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -20,6 +21,7 @@ else:
 
 MAX_MEMBER_BYTES = 512 << 20
 
+_METHODS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED, zipfile.ZIP_ZSTANDARD)
 _HEADER_MEMBERS = ("version", "status", "eval", "stats")
 
 
@@ -53,5 +55,13 @@ def eval_parts(path: Path) -> Iterator[Json]:
 def _member(archive: zipfile.ZipFile, name: str) -> Any:
     if archive.getinfo(name).file_size > MAX_MEMBER_BYTES:
         raise RefusedError(f"its member {name} is larger than {MAX_MEMBER_BYTES:,} bytes")
-    # Numbers are read as the streaming parser reads them, so both containers agree.
-    return json.loads(archive.read(name), parse_float=Decimal, parse_constant=lambda _name: None)
+    if archive.getinfo(name).compress_type not in _METHODS:
+        raise RefusedError("it is a zip file, but not compressed as Inspect does it")
+    # zipfile unpacks all that one read takes in before it heeds the stated size, which may lie.
+    with archive.open(name) as member:
+        data = b"".join(iter(partial(member.read, 4096), b""))
+    try:
+        # Numbers are read as the streaming parser reads them, so both containers agree.
+        return json.loads(data, parse_float=Decimal, parse_constant=lambda _name: None)
+    except RecursionError:
+        raise RefusedError(f"its member {name} is nested too deeply") from None

@@ -1,6 +1,7 @@
 """Read JUnit XML: one item for each test, however many elements it left."""
 
 from collections.abc import Iterator
+from contextlib import nullcontext
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta, timezone
 from pathlib import Path
@@ -10,6 +11,7 @@ from defusedxml import DefusedXmlException, ElementTree
 
 from ...ledger.canonical import Json
 from ...ledger.errors import RefusedError
+from ...ledger.files import open_text
 from ...ledger.times import to_time
 from .logs import EvalLog, Scored, duration, fingerprint, one_line, require_within_limit
 
@@ -91,7 +93,7 @@ def _suites_and_cases(path: Path) -> Iterator[Element]:
     """Yield each once it is whole, then drop it, so that memory holds one test's output."""
     parents: list[Element] = []
     try:
-        for event, element in ElementTree.iterparse(path, ("start", "end"), forbid_dtd=True):
+        for event, element in _parsed(path):
             if event == "start":
                 if not parents and element.tag not in ("testsuites", "testsuite"):
                     raise RefusedError(f"it is XML, but not JUnit: its root is <{element.tag:.80}>")
@@ -108,6 +110,14 @@ def _suites_and_cases(path: Path) -> Iterator[Element]:
         raise RefusedError("it has a DOCTYPE, which JUnit XML never needs; remove it") from None
     except ParseError as error:
         raise RefusedError(f"it is not valid XML, or was cut short ({error})") from None
+
+
+def _parsed(path: Path) -> Iterator[tuple[str, Element]]:
+    """PowerShell saves as UTF-16, and leaves a declaration that still says UTF-8."""
+    with path.open("rb") as binary:
+        is_wide = b"\0" in binary.peek(4)[:4]
+        with open_text(path) if is_wide else nullcontext(binary) as file:
+            yield from ElementTree.iterparse(file, ("start", "end"), forbid_dtd=True)
 
 
 def _notes(items: list[Json]) -> Iterator[str]:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import accumulate
 from pathlib import Path
 from typing import Any, TextIO
 
@@ -11,7 +12,13 @@ import ijson
 from ...ledger.errors import RefusedError
 from ...ledger.files import open_text
 
-_STRING_OR_CONSTANT = re.compile(r'("(?:[^"\\]|\\.)*+")|NaN|-?Infinity')
+# The parser keeps the path to every level, so its memory grows with the square of the depth.
+_MAX_DEPTH = 500
+
+_STRING = re.compile(r'("[^"\\]*+(?:\\.[^"\\]*+)*+(?:"|\\?\Z))', re.DOTALL)
+_CONSTANT = re.compile("NaN|-?Infinity")
+_BRACKET = re.compile(r"[\[\]{}]")
+_STEP = {"[": 1, "{": 1, "]": -1, "}": -1}
 
 
 def values_at(path: Path, prefix: str, *, of_each_document: bool = False) -> Iterator[Any]:
@@ -42,16 +49,38 @@ def top_level_names(path: Path) -> Iterator[str]:
 
 
 class _NaNAsNull:
-    """Inspect writes NaN bare, which is not JSON. A string never spans lines, so lines are safe."""
+    """Inspect writes NaN bare, which is not JSON. This also refuses what is nested too deeply."""
 
     def __init__(self, file: TextIO) -> None:
         self._file = file
+        self._held = ""
+        self._depth = 0
 
     def read(self, size: int) -> bytes:
-        text = "".join(self._file.readlines(size)) if size else ""
-        if "NaN" in text or "Infinity" in text:
-            text = _STRING_OR_CONSTANT.sub(lambda match: match[1] or "null", text)
-        return text.encode()
+        parts = self._next_parts(size) if size else [""]
+        outside = '"'.join(parts[::2])
+        steps = map(_STEP.__getitem__, _BRACKET.findall(outside))
+        depths = list(accumulate(steps, initial=self._depth))
+        if max(depths) > _MAX_DEPTH:
+            raise RefusedError(f"it is nested more than {_MAX_DEPTH} levels deep")
+        self._depth = depths[-1]
+        if "NaN" in outside or "Infinity" in outside:
+            parts[::2] = _CONSTANT.sub("null", outside).split('"')
+        return "".join(parts).encode()
+
+    def _next_parts(self, size: int) -> list[str]:
+        """Return text with its strings at the odd places. A string or word that may go on waits."""
+        while more := self._file.read(max(size, len(self._held))):
+            parts = _STRING.split(self._held + more)
+            if last := parts.pop():
+                parts.append(last.rstrip("-NaInfity"))
+                self._held = last[len(parts[-1]) :]
+            else:
+                self._held = parts.pop()
+            if any(parts):
+                return parts
+        rest, self._held = self._held, ""
+        return _STRING.split(rest)
 
 
 @contextmanager

@@ -19,7 +19,7 @@ from ...ledger.shapes import HASH, ID
 from ...ledger.sources import WholeSource, event_at, no_such_head, page_of, subtree
 from ...ledger.views import Needs, read_view
 from ...projections.verdict.question import Subject
-from ..slicing import _of_campaign, _of_subject
+from ..slicing import campaign_slice, subject_slice
 from . import replies
 from .problems import HttpError
 from .replies import DIGEST, failures, reply
@@ -116,14 +116,14 @@ def routes(source: WholeSource) -> APIRouter:
         """A bundle with all that a verdict needs on a subject: its digest, or an agent's name."""
         # Not `as_subject`, which would take the name of a file on this host.
         about = Subject(subject) if HASH.matches(subject) else Subject(agent=subject)
-        return _slice(source, _of_subject(about), head, extends)
+        return _slice(source, subject_slice(about), head, extends)
 
     @sliced("/bundles/campaigns/{campaign}")
     def campaign_bundle(
         campaign: InPath, head: SliceHead = None, extends: Earlier = None
     ) -> Response:
         """A bundle with all that a replay of a campaign needs."""
-        return _slice(source, _of_campaign(campaign), head, extends)
+        return _slice(source, campaign_slice(campaign), head, extends)
 
     return router
 

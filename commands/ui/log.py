@@ -70,7 +70,7 @@ def _page(
     """Return the matches, and if events remain, the one before which the next page begins."""
     found: list[Event] = []
     for looked_at, event in enumerate(candidates):
-        matches = wanted._accepts(event)
+        matches = wanted.accepts(event)
         if looked_at == limit or (matches and len(found) == EVENTS_PER_PAGE):
             return found, event.seq + 1
         found += [event] if matches else []

@@ -42,7 +42,7 @@ class Connection:
             raise RefusedError("the token is empty, or holds a character that no token has")
         self.base = base
         self._token = token
-        self._pool = _pool_for(base)
+        self._pool = pool_for(base)
         self._headers = {"Content-Type": "application/json"}
         if token:
             self._headers["Authorization"] = f"Bearer {token}"
@@ -156,7 +156,7 @@ def _is_bad_certificate(error: HTTPError) -> bool:
     return isinstance(error, SSLError) and "CERTIFICATE_VERIFY_FAILED" in str(error)
 
 
-def _pool_for(base: str) -> urllib3.PoolManager:
+def pool_for(base: str) -> urllib3.PoolManager:
     """Only HTTPS goes through a proxy, which then sees a tunnel and never the token."""
     try:
         url = parse_url(base)

@@ -9,7 +9,7 @@ import urllib3
 from urllib3.exceptions import HTTPError
 
 from ..errors import StorageError
-from ..remote.connection import _pool_for as pool_for
+from ..remote.connection import pool_for
 
 
 @dataclass(frozen=True)

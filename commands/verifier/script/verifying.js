@@ -80,11 +80,13 @@ async function readPin(chunks) {
   try {
     const pin = parse(await smallText(chunks, LIMITS.pin));
     refuseNewer(pin?.schema, "pin");
-    need(isPin(pin) && pin.schema === `${OWN}pin/v1`, "it is not a pin");
+    const { audit, ...required } = pin ?? {};
+    need(isPin(required) && pin.schema === `${OWN}pin/v1`, "it is not a pin");
     need(isSorted(pin.streams.map((stream) => stream.name)), "its streams are out of order");
     const seal = await checkEvent(pin.seal);
     need(seal.type === SEAL && seal.digest === pin.head && seal.payload.ledger === pin.ledger, "its seal is another");
-    const checksum = await hash(concat([utf8(pin.head), ...pin.streams.map((stream) => canon(stream))]));
+    const summed = audit === undefined ? pin.streams : [...pin.streams, audit];
+    const checksum = await hash(concat([utf8(pin.head), ...summed.map((value) => canon(value))]));
     need(checksum === pin.checksum, "its checksum is wrong");
     return { ...pin, seq: seal.seq };
   } catch (error) {

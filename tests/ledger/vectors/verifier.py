@@ -322,8 +322,8 @@ def verify_bundle(lines):
 
 def check_pin(pin, events):
     """Raise unless the pin agrees with itself, and these verified events keep it."""
-    streams = b"".join(map(rfc8785.dumps, pin["streams"]))
-    need(pin["checksum"] == sha(pin["head"].encode() + streams))
+    summed = pin["streams"] + ([pin["audit"]] if "audit" in pin else [])
+    need(pin["checksum"] == sha(pin["head"].encode() + b"".join(map(rfc8785.dumps, summed))))
     need(pin["head"] == event_digest(pin["seal"]) and pin["head"] in map(event_digest, events))
     need(pin["ledger"] == event_digest(events[0]))
     for tip in pin["streams"]:
