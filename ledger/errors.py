@@ -32,6 +32,16 @@ class StorageError(KyaError):
     """The disk or the database failed. Nothing was acknowledged, so a retry is safe."""
 
 
+class OutcomeUnknownError(StorageError):
+    """A commit failed in a way that may yet leave it in the ledger, whole."""
+
+    def __str__(self) -> str:
+        return (
+            f"{self.args[0]}. The outcome is unknown: the records may have landed, or may appear "
+            "once the ledger is reopened. Sending the same records again is safe"
+        )
+
+
 class VerificationError(KyaError):
     """The ledger was altered, cut or forked. `seq` is the first bad event, where known."""
 

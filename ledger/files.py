@@ -3,14 +3,20 @@
 import io
 import json
 import os
+import re
 import secrets
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import islice
 from pathlib import Path
 from typing import Any, BinaryIO, TextIO
 
 from .canonical import MAX_BYTES, parse, parse_container
 from .errors import RefusedError, StorageError
+
+_CHUNK = 1 << 20
+# A string, or a mark that announces a value. No value brings more than three of these.
+_TOKEN = r'"(?:[^"\\]++|\\.)*+"?|[,\[{]'
 
 
 @contextmanager
@@ -24,22 +30,44 @@ def open_text(path: Path) -> Iterator[TextIO]:
         with io.TextIOWrapper(binary, json.detect_encoding(binary.peek(4)[:4])) as text:
             yield text
     except UnicodeDecodeError as error:
-        raise RefusedError(f"{path} is not {error.encoding} text; save it as UTF-8") from None
+        raise not_text(path, error) from None
+
+
+def not_text(path: Path, error: UnicodeDecodeError) -> RefusedError:
+    return RefusedError(f"{path} is not {error.encoding} text; save it as UTF-8")
 
 
 def read_text(path: Path, limit: int = MAX_BYTES) -> str:
     with open_text(path) as file:
-        text = file.read(limit + 1)
-    if len(text) > limit:
+        text = None if _is_longer(file, limit) else file.read(limit + 1)
+    if text is None or len(text) > limit:
         raise RefusedError(f"{path} is larger than {limit:,} bytes")
     if not text.strip():
         raise RefusedError(f"{path} is empty")
     return text
 
 
-def read_json(path: Path, limit: int = MAX_BYTES) -> Any:
+def _is_longer(file: TextIO, limit: int) -> bool:
+    """Count a large file's characters without keeping them, so that refusing it takes no memory."""
+    if os.fstat(file.fileno()).st_size <= limit:
+        return False
+    characters = 0
+    while characters <= limit and (chunk := file.read(_CHUNK)):
+        characters += len(chunk)
+    file.seek(0)
+    return characters > limit
+
+
+def has_more_values(text: str, most: int) -> bool:
+    """Spot JSON with far too many values before parsing it takes 25 times its size in memory."""
+    return len(text) > 3 * most and any(islice(re.finditer(_TOKEN, text), 3 * most, None))
+
+
+def read_json(path: Path, limit: int = MAX_BYTES, *, most_values: int | None = None) -> Any:
     """Read a KYA document, or with a higher `limit`, a container that is never hashed whole."""
     text = read_text(path, limit)
+    if most_values and has_more_values(text, most_values):
+        raise RefusedError(f"{path} holds more than {most_values:,} values")
     try:
         return parse(text) if limit <= MAX_BYTES else parse_container(text)
     except RefusedError as error:
@@ -102,6 +130,28 @@ def make_private_folder(folder: Path) -> None:
 def sync_folder(folder: Path) -> None:
     with _descriptor(folder) as descriptor:
         os.fsync(descriptor)
+
+
+def sync_again(path: Path) -> None:
+    """Write a file over itself and sync it. After a failed sync, Linux would skip the old pages."""
+    with path.open("r+b") as file:
+        while chunk := file.read(_CHUNK):
+            file.seek(-len(chunk), os.SEEK_CUR)
+            file.write(chunk)
+        file.flush()
+        os.fsync(file.fileno())
+
+
+def is_locked(path: Path) -> bool:
+    import fcntl
+
+    with _descriptor(path) as descriptor:
+        try:
+            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            return True
+        fcntl.flock(descriptor, fcntl.LOCK_UN)
+    return False
 
 
 @contextmanager

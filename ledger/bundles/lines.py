@@ -1,18 +1,26 @@
 """A bundle's lines, read one at a time. Spacing and encoding are free; content is not."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, TextIO
 
 import orjson
 
-from ..canonical import Json, JsonSyntaxError, parse_container
+from ..canonical import Json, JsonSyntaxError, parse_container, sha256
 from ..errors import RefusedError, UpgradeNeededError, VerificationError
 from ..events import StoredEvent, stored_from_json
+from ..files import has_more_values, not_text
 from ..shapes import ANYTHING, HASH, Array, Integer, Nullable, Object, OneOf, Shape, Text
 from . import BUNDLE
 
 MAX_LINE = 16 << 20
+MAX_STREAMS = 100_000
+MAX_ORIGINALS = 200_000
+# More than the fullest table of contents or event holds.
+_MAX_LINE_VALUES = 400_000
+# Those in which Windows PowerShell commonly reads a UTF-8 file, or a program's output.
+_CODE_PAGES = ("cp1252", "cp1250", "cp1251", "cp437", "cp850")
 
 EVENT_LINE = Object({"header": ANYTHING, "record": ANYTHING})
 _CONTENTS = Object(
@@ -21,9 +29,9 @@ _CONTENTS = Object(
         "ledger": HASH,
         "head": HASH,
         "events": Integer(2),
-        "streams": Nullable(Array(Text(256), 1, 100_000, distinct=True)),
+        "streams": Nullable(Array(Text(256), 1, MAX_STREAMS, distinct=True)),
         "extends": Nullable(HASH),
-        "originals": Array(HASH, 0, 200_000, distinct=True),
+        "originals": Array(HASH, 0, MAX_ORIGINALS, distinct=True),
     }
 )
 
@@ -43,7 +51,10 @@ class Lines:
         try:
             self._advance()
         except VerificationError as error:
-            raise RefusedError(f"{self._path} is not a kya-ledger bundle ({error})") from None
+            raise RefusedError(
+                f"{self._path} is not a kya-ledger bundle ({error}). If it was spread over more "
+                "lines, `jq -c .` puts each value back on one"
+            ) from None
         match self._next:
             case {"schema": str(schema)} if schema != BUNDLE and schema.startswith(BUNDLE[:-1]):
                 raise UpgradeNeededError(f"the bundle format {schema}")
@@ -67,6 +78,11 @@ class Lines:
                 stored = stored_from_json(self._checked(EVENT_LINE, "an event"))
             except RefusedError as error:
                 raise self.damaged(str(error)) from None
+            if code_page := _misread_as(stored):
+                raise RefusedError(
+                    f"{self._path}, line {self._number}: its encoding was changed, by a program "
+                    f"that read UTF-8 as {code_page}; copy the file as it is, or export it again"
+                )
             yield stored
             self._advance()
 
@@ -87,14 +103,22 @@ class Lines:
         return self._next
 
     def _advance(self) -> None:
-        while line := self._file.readline(MAX_LINE + 1):
+        while line := self._read_line():
             self._number += 1
             if len(line) > MAX_LINE:
                 raise self.damaged(f"the line is longer than {MAX_LINE:,} characters")
+            if has_more_values(line, _MAX_LINE_VALUES):
+                raise self.damaged(f"the line holds more than {_MAX_LINE_VALUES:,} values")
             if not line.isspace():
                 self._next = self._parse(line)
                 return
         self._next, self._ended = None, True
+
+    def _read_line(self) -> str:
+        try:
+            return self._file.readline(MAX_LINE + 1)
+        except UnicodeDecodeError as error:  # here, or the store being filled takes it for its own
+            raise not_text(self._path, error) from None
 
     def _parse(self, line: str) -> Any:
         try:
@@ -115,3 +139,18 @@ class Lines:
                     "copy or export it again"
                 ) from None
             raise self.damaged(str(error)) from None
+
+
+def _misread_as(event: StoredEvent) -> str | None:
+    """Name the code page that garbled a record, if undoing it gives the digest in the header."""
+
+    def is_named(record: bytes) -> bool:
+        return sha256(record).hex().encode() in event.header
+
+    if event.record.isascii() or is_named(event.record):
+        return None
+    for code_page in _CODE_PAGES:
+        with suppress(UnicodeError):
+            if is_named(event.record.decode().encode(code_page)):
+                return code_page
+    return None

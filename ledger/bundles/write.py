@@ -8,7 +8,7 @@ from typing import BinaryIO
 import orjson
 
 from ..canonical import Json
-from ..errors import VerificationError
+from ..errors import RefusedError, VerificationError
 from ..events import NAME, Event, StoredEvent
 from ..merkle import is_included
 from ..originals import Originals
@@ -16,6 +16,7 @@ from ..shapes import checked
 from ..sources import Source
 from ..views import View
 from . import BUNDLE
+from .lines import MAX_LINE, MAX_ORIGINALS, MAX_STREAMS
 
 _ORIGINAL_CHUNK = 3 << 16
 
@@ -24,7 +25,7 @@ def write_whole(
     file: BinaryIO, view: View, events: Iterable[StoredEvent], originals: Sequence[str]
 ) -> int:
     count = view.seal.seq + 1
-    file.write(_line(_contents(view, count, originals)))
+    file.write(_first_line(_contents(view, count, originals)))
     file.writelines(map(_event_line, events))
     return count
 
@@ -38,7 +39,7 @@ def write_slice(
         pinned = None
     names = [checked(NAME, name, f"the stream {name!a}") for name in sorted(view.streams)]
     contents = _contents(view, len(events), originals)
-    file.write(_line({**contents, "streams": names, "extends": pinned and pinned.digest}))
+    file.write(_first_line({**contents, "streams": names, "extends": pinned and pinned.digest}))
     for event in events:
         event.verify()
         file.write(_event_line(event.stored))
@@ -81,6 +82,21 @@ def _contents(view: View, events: int, originals: Sequence[str]) -> Json:
         "extends": None,
         "originals": list(originals),
     }
+
+
+def _first_line(contents: Json) -> bytes:
+    """A reader would call a bundle past these limits damaged, so none is written."""
+    line, streams = _line(contents), contents["streams"] or ()
+    if (
+        len(contents["originals"]) > MAX_ORIGINALS
+        or len(streams) > MAX_STREAMS
+        or len(line) > MAX_LINE
+    ):
+        raise RefusedError(
+            f"a bundle lists at most {MAX_ORIGINALS:,} originals and {MAX_STREAMS:,} streams, in "
+            f"{MAX_LINE:,} characters; export it without originals, or as a whole ledger"
+        )
+    return line
 
 
 def _event_line(event: StoredEvent) -> bytes:

@@ -6,17 +6,25 @@ commits when one connection checkpoints while another writes; under this lock no
 The folder lock is exclusive while a writer opens or closes the file, which is when SQLite
 creates and deletes its side files. A reader shares it, sees which side files exist, and picks
 a way of opening that neither creates nor changes any file.
+
+Each open writer also shares a lock on the log. A log that nobody holds was left by a crash.
 """
 
 import os
 import sqlite3
 import threading
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 
-from ..errors import RefusedError, StorageError, UpgradeNeededError, VerificationError
-from ..files import locked, os_errors, sync_folder
+from ..errors import (
+    OutcomeUnknownError,
+    RefusedError,
+    StorageError,
+    UpgradeNeededError,
+    VerificationError,
+)
+from ..files import is_locked, locked, os_errors, sync_again, sync_folder
 from ..records.structure import FORMAT
 from . import Tables
 from .sqlite_tables import GUARDS, TABLES, SqliteTables
@@ -25,6 +33,7 @@ DATABASE = "ledger.db"
 _WRITE_LOCK = "write.lock"
 _APPLICATION_ID = int.from_bytes(b"KYAL")
 _BUSY_SECONDS = 60
+_LOG_HEADER_BYTES = 32
 # What SQLite says of a file whose pages, schema or keys are not as we wrote them.
 _DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_ERROR)
 
@@ -33,7 +42,9 @@ class SqliteStore:
     def __init__(self, folder: Path, name: str = DATABASE) -> None:
         self._folder = folder.resolve()
         self._path = self._folder / name
+        self._log = Path(f"{self._path}-wal")
         self._writer: sqlite3.Connection | None = None
+        self._held_by_writer = ExitStack()
         self._threads = threading.Lock()
 
     @classmethod
@@ -49,24 +60,24 @@ class SqliteStore:
             with _translated(), closing(sqlite_utils.Database(store._path)) as database:
                 database.executescript(
                     f"PRAGMA page_size = 8192; PRAGMA application_id = {_APPLICATION_ID};"
-                    f"PRAGMA user_version = {FORMAT}; {TABLES} {GUARDS}"
+                    f"PRAGMA user_version = {FORMAT}; BEGIN; {TABLES} {GUARDS} COMMIT;"
                 )
                 database.enable_wal()
             with closing(store):
                 yield store
+            if store._log.exists():  # closing failed to checkpoint, which SQLite does not report
+                raise StorageError(
+                    f"cannot create a ledger in {folder}: a write to the disk failed"
+                )
             os.link(store._path, folder / DATABASE)
         finally:
-            store._path.unlink(missing_ok=True)
+            for suffix in ("", "-wal", "-shm", "-journal"):
+                Path(f"{store._path}{suffix}").unlink(missing_ok=True)
         sync_folder(folder)
 
     @contextmanager
     def reading(self) -> Iterator[Tables]:
-        with (
-            os_errors(f"read {self._folder}"),
-            locked(self._folder, shared=True),
-            _translated(),
-            closing(self._open_reader()) as db,
-        ):
+        with os_errors(f"read {self._folder}"), _translated(), self._reader() as db:
             db.execute("BEGIN")
             _check_format(db)
             yield SqliteTables(db)
@@ -79,7 +90,7 @@ class SqliteStore:
                 db.execute("BEGIN IMMEDIATE")
                 try:
                     yield SqliteTables(db)
-                    db.execute("COMMIT")
+                    _commit(db)
                 finally:
                     if db.in_transaction:
                         db.execute("ROLLBACK")
@@ -89,11 +100,35 @@ class SqliteStore:
             if self._writer:
                 # Closing may checkpoint, so it takes the write lock too.
                 with locked(self._folder / _WRITE_LOCK), locked(self._folder):
-                    self._writer.close()
+                    self._held_by_writer.close()
                 self._writer = None
 
-    def _open_reader(self) -> sqlite3.Connection:
-        if not Path(f"{self._path}-wal").exists():
+    @contextmanager
+    def _reader(self) -> Iterator[sqlite3.Connection]:
+        write_lock = self._folder / _WRITE_LOCK
+        with locked(self._folder, shared=True):
+            log_bytes = self._log_bytes()
+            if log_bytes != _LOG_HEADER_BYTES or not write_lock.exists():
+                with closing(self._open_reader(log_bytes)) as db:
+                    yield db
+                return
+        # A writer that died right after starting the log leaves a bare header, on which a read-only
+        # SQLite spins and then gives up. To read past the log, keep live writers out meanwhile.
+        with (
+            locked(write_lock, shared=True),
+            locked(self._folder, shared=True),
+            closing(self._open_reader(self._log_bytes())) as db,
+        ):
+            yield db
+
+    def _log_bytes(self) -> int | None:
+        try:
+            return self._log.stat().st_size
+        except FileNotFoundError:
+            return None
+
+    def _open_reader(self, log_bytes: int | None) -> sqlite3.Connection:
+        if log_bytes in (None, _LOG_HEADER_BYTES):
             return self._connect("immutable=1")
         if Path(f"{self._path}-shm").exists():
             return self._connect("mode=ro&readonly_shm=1")
@@ -104,17 +139,20 @@ class SqliteStore:
 
     def _open_writer(self) -> sqlite3.Connection:
         (self._folder / _WRITE_LOCK).open("a").close()
-        with locked(self._folder / _WRITE_LOCK), locked(self._folder):
-            db = self._connect("mode=rw")
-            try:
-                _check_format(db)
-                db.executescript(
-                    "PRAGMA synchronous = FULL; PRAGMA fullfsync = ON;"
-                    "PRAGMA cache_size = -16384; PRAGMA journal_size_limit = 16777216;"
-                )
-            except BaseException:
-                db.close()
-                raise
+        with locked(self._folder / _WRITE_LOCK), locked(self._folder), ExitStack() as held:
+            if self._log_bytes() and not is_locked(self._log):
+                # SQLite will take up its last commit, which may never have been synced.
+                sync_again(self._log)
+            db = held.enter_context(closing(self._connect("mode=rw")))
+            _check_format(db)
+            db.executescript(
+                "PRAGMA synchronous = FULL; PRAGMA fullfsync = ON;"
+                "PRAGMA cache_size = -16384; PRAGMA journal_size_limit = 16777216;"
+            )
+            if not self._log.exists():  # a backup made by VACUUM INTO; readers count on the log
+                db.executescript("PRAGMA journal_mode = WAL; PRAGMA user_version;")
+            held.enter_context(locked(self._log, shared=True))
+            self._held_by_writer = held.pop_all()
         return db
 
     def _connect(self, options: str) -> sqlite3.Connection:
@@ -145,6 +183,14 @@ class ScratchStore:
 
     def close(self) -> None:
         self._db.close()
+
+
+def _commit(db: sqlite3.Connection) -> None:
+    """SQLite reports a rollback, yet a commit that reached the log comes back after a crash."""
+    try:
+        db.execute("COMMIT")
+    except sqlite3.Error as error:
+        raise OutcomeUnknownError(f"the ledger's database failed to commit: {error}") from None
 
 
 def _check_format(db: sqlite3.Connection) -> None:
