@@ -10,7 +10,7 @@ from typing import Any
 
 from ...ledger.canonical import Json
 from ...ledger.errors import RefusedError
-from .streaming import first_at, values_at
+from .streaming import first_at, require_modest_numbers, values_at
 
 if sys.version_info >= (3, 14):
     import zipfile
@@ -62,6 +62,11 @@ def _member(archive: zipfile.ZipFile, name: str) -> Any:
         data = b"".join(iter(partial(member.read, 4096), b""))
     try:
         # Numbers are read as the streaming parser reads them, so both containers agree.
-        return json.loads(data, parse_float=Decimal, parse_constant=lambda _name: None)
+        return json.loads(data, parse_float=_decimal, parse_constant=lambda _name: None)
     except RecursionError:
         raise RefusedError(f"its member {name} is nested too deeply") from None
+
+
+def _decimal(literal: str) -> Decimal:
+    require_modest_numbers(literal)
+    return Decimal(literal)

@@ -15,6 +15,7 @@ from .streaming import top_level_names
 
 _BEFORE_TEXT = b"\xef\xbb\xbf\xff\xfe\x00 \t\r\n"
 _WIDTH_OF_ALL_ZONES = 26 * HOUR
+_MISSHAPEN = (LookupError, TypeError, AttributeError, ValueError, ArithmeticError, RecursionError)
 _KIND_BY_MEMBER = {
     "eval": "inspect-json",
     "evalId": "promptfoo-json",
@@ -44,7 +45,7 @@ def importing(path: Path) -> Iterator[None]:
         raise
     except RefusedError as error:
         raise RefusedError(f"cannot import {path}: {error}") from None
-    except (LookupError, TypeError, AttributeError, ValueError, RecursionError) as error:
+    except _MISSHAPEN as error:
         # Only the members that we read are checked, and each by being used.
         fault = f"it lacks {error}" if isinstance(error, KeyError) else f"{error!s:.200}"
         raise RefusedError(f"cannot import {path}: not as its tool writes it: {fault}") from None

@@ -17,6 +17,9 @@ _MAX_DEPTH = 500
 
 _STRING = re.compile(r'("[^"\\]*+(?:\\.[^"\\]*+)*+(?:"|\\?\Z))', re.DOTALL)
 _CONSTANT = re.compile("NaN|-?Infinity")
+_IN_A_WORD = "NaInfity-+.0123456789eE"
+# ijson crashes on more digits than Python converts, and 1e999999999 takes hours to become an int.
+_VAST_NUMBER = re.compile("[0-9](?:(?<![0-9]{2})[0-9]{600}|[eE][-+]?0*+[0-9]{4})")
 _BRACKET = re.compile(r"[\[\]{}]")
 _STEP = {"[": 1, "{": 1, "]": -1, "}": -1}
 
@@ -48,6 +51,11 @@ def top_level_names(path: Path) -> Iterator[str]:
                 yield value
 
 
+def require_modest_numbers(outside_strings: str) -> None:
+    if _VAST_NUMBER.search(outside_strings):
+        raise RefusedError("it holds a number of over 600 digits, or with an exponent beyond 999")
+
+
 class _NaNAsNull:
     """Inspect writes NaN bare, which is not JSON. This also refuses what is nested too deeply."""
 
@@ -64,6 +72,7 @@ class _NaNAsNull:
         if max(depths) > _MAX_DEPTH:
             raise RefusedError(f"it is nested more than {_MAX_DEPTH} levels deep")
         self._depth = depths[-1]
+        require_modest_numbers(outside)
         if "NaN" in outside or "Infinity" in outside:
             parts[::2] = _CONSTANT.sub("null", outside).split('"')
         return "".join(parts).encode()
@@ -73,7 +82,7 @@ class _NaNAsNull:
         while more := self._file.read(max(size, len(self._held))):
             parts = _STRING.split(self._held + more)
             if last := parts.pop():
-                parts.append(last.rstrip("-NaInfity"))
+                parts.append(last.rstrip(_IN_A_WORD))
                 self._held = last[len(parts[-1]) :]
             else:
                 self._held = parts.pop()

@@ -56,7 +56,9 @@ def test_a_pass_that_its_items_do_not_give_is_a_conflict(world, shown, conflicts
     assert found["attempts"][0]["items"]["planned"] == 2 + len(shown)
 
 
-@pytest.mark.parametrize("fault", ["absent", "late", "another key's", "another attempt's"])
+@pytest.mark.parametrize(
+    "fault", ["absent", "no items", "late", "another key's", "another attempt's"]
+)
 def test_an_ending_cannot_borrow_item_results(world, fault):
     writer = world.writer(campaign := world.plan(2))
     signer = records_for(writer.account(), writer.start().attempt, key("assessor"))
@@ -66,6 +68,8 @@ def test_an_ending_cannot_borrow_item_results(world, fault):
         chunk["payload"] | ({"attemptId": "a-002"} if fault == "another attempt's" else {}),
         key("reviewer" if fault == "another key's" else "assessor"),
     )
+    if fault == "no items":
+        chunk = world.latest("attempt-start").envelope
     records = [*receipts, sign({**ending["payload"], "items": [digest(chunk)]}, key("assessor"))]
     world.ledger.append(
         {"absent": records, "late": [*records, chunk]}.get(fault, [chunk, *records])

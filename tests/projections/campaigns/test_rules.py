@@ -119,7 +119,8 @@ def test_a_summary_tells_who_did_what_and_where(world):
     assert [ended[name] for name in told] == [key("assessor").id, "crashed", "run", False]
     assert ended["start"]["seq"] < ended["ending"]["seq"] == world.latest("attempt-end").seq
     assert [waiting[name] for name in ("state", "start", "ending")] == ["planned", None, None]
-    assert (found["name"], "schema" in found, found["allCompleted"]) == ("checks", True, False)
+    assert (found["name"], found["allCompleted"]) == ("checks", False)
+    assert found["schema"] != world.latest("plan").type
 
 
 def test_a_replay_is_complete_only_if_every_campaign_is_closed_and_judged(world):
@@ -129,6 +130,8 @@ def test_a_replay_is_complete_only_if_every_campaign_is_closed_and_judged(world)
     assert not replayed().complete
     world.run()
     assert replayed().complete
+    (campaign,) = replayed().campaigns
+    assert (len(campaign["trustedKeys"]), "trustedKeys" in campaign["subjects"][0]) == (2, False)
     world.run(policy=world.demanding(ledger=hashed("another")))
     assert not replayed().complete
     assert "the policy is for" in replayed().campaigns[1]["subjects"][0]["problem"]

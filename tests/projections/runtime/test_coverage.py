@@ -3,7 +3,7 @@
 import pytest
 
 from kya.commands.recording.arguments import WITHHELD
-from kya.ledger.times import DAY, HOUR
+from kya.ledger.times import CLOCK_SKEW, DAY, HOUR, SECOND
 from tests.runtime import READ, WRITE, gaps
 
 
@@ -161,3 +161,43 @@ def test_a_fixture_verifies_nothing_even_where_the_policy_scores_fixtures(watche
     watched.world.policy["allowedSources"] = ["fixture"]
     watched.claim().record(READ, source="fixture")
     assert watched.detect().status == "UNVERIFIED"
+
+
+def test_a_sighting_by_an_observer_without_a_descriptor_is_only_its_word(watched):
+    parts = watched.claim().parts(WRITE)
+    parts[0]["observer"]["descriptor"] = None
+    watched.world.append(*parts, by="proxy")
+    assert watched.detect().findings[0]["rung"] == "asserted"
+
+
+def test_a_run_that_closed_without_its_calls_is_partial(watched):
+    watched.claim().record(READ)
+    opening, _, close = watched.parts(READ)
+    watched.world.append(opening, close, by="proxy")
+    assert coverage(watched.detect())["tools"] == "partial"
+
+
+def test_a_gap_says_whether_the_observer_or_its_grant_falls_short(watched):
+    watched.claim().record(READ, stated="producer_reported")
+    assert "own side is the only witness" in gaps(watched.detect())
+    parts = watched.parts(READ)
+    parts[0]["observer"]["descriptor"]["observes"] = ["tool calls"]
+    watched.world.append(*parts, by="proxy")
+    assert "does not watch sql" in gaps(watched.detect())
+
+
+def test_without_any_call_that_is_the_only_gap(watched):
+    watched.claim(canonical_only=True).snapshot()
+    assert gaps(watched.detect()) == "no call of this version was recorded"
+
+
+@pytest.mark.parametrize("way", [1, -1])
+@pytest.mark.parametrize(("apart", "status"), [(0, "VERIFIED"), (1, "UNVERIFIED")])
+def test_two_sightings_are_one_call_only_within_the_clock_skew(watched, way, apart, status):
+    own = {"stated": "producer_reported"}
+    sides = [({}, "proxy"), (own, "assessor")][::way]
+    watched.claim()
+    for options, by in sides:
+        watched.world.append(*watched.parts(READ, **options), by=by)
+        watched.world.wait(CLOCK_SKEW - SECOND + apart)
+    assert watched.detect().status == status

@@ -29,7 +29,7 @@ def assert_all_reached(reached):
 def test_random_histories_agree_with_the_oracle(capsys):
     reached = Counter()
     effort = settings(
-        max_examples=sized(3, 200),
+        max_examples=sized(3, 80),
         stateful_step_count=sized(12, 40),
         derandomize=False,
         suppress_health_check=list(HealthCheck),

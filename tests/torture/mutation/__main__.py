@@ -1,0 +1,73 @@
+"""Mutate every gate, and fail on a mutant that no test notices and `survivors.toml` does not list.
+
+python -m tests.torture.mutation [AREA or FILE]...
+"""
+
+import argparse
+import json
+import sys
+import tomllib
+from collections import Counter
+from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from tests.torture.mutation.areas import AREAS
+from tests.torture.mutation.trials import ROOT, UnsoundTrialError, try_mutants
+
+REASONS = tomllib.loads(Path(__file__).with_name("survivors.toml").read_text())
+
+
+def files_of(area):
+    paths = (path for pattern in AREAS[area].sources for path in sorted(ROOT.glob(pattern)))
+    return [str(path.relative_to(ROOT)) for path in paths]
+
+
+def try_area(area, files):
+    with TemporaryDirectory(prefix="kya-mutation-") as folder:
+        tried = try_mutants(Path(folder).resolve(), files, AREAS[area].tests)
+    counts = Counter(killed=sum(killed for _, killed in tried))
+    for file in dict.fromkeys(mutant.file for mutant, _ in tried):
+        own = [(mutant, killed) for mutant, killed in tried if mutant.file == file]
+        counts += report(file, len(own), [mutant for mutant, killed in own if not killed])
+    return counts
+
+
+def report(file, tried, survivors):
+    reasons = REASONS.get(file, {})
+    unexplained = [mutant for mutant in survivors if not reasons.get(mutant.name)]
+    lines = [f"{file}: {tried - len(survivors)} of {tried} killed"]
+    lines += [f"  SURVIVED, line {each.line}: {json.dumps(each.name)}" for each in unexplained]
+    unused = reasons.keys() - {mutant.name for mutant in survivors}
+    lines += [f"  listed, but no survivor: {json.dumps(name)}" for name in sorted(unused)]
+    print("\n".join(lines), flush=True)
+    return Counter(explained=len(survivors) - len(unexplained), unexplained=len(unexplained))
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("only", nargs="*", help=f"a source file, or one of {', '.join(AREAS)}")
+    parser.add_argument("--jobs", type=int, default=2, help="areas to try at once")
+    options = parser.parse_args()
+    wanted = set(options.only or AREAS)
+    if unknown := wanted - {name for area in AREAS for name in (area, *files_of(area))}:
+        parser.error(f"{min(unknown)} is no area, and no file of one")
+    chosen = {area: [file for file in files_of(area) if wanted & {area, file}] for area in AREAS}
+    with ProcessPoolExecutor(options.jobs, get_context("fork")) as pool:
+        trials = [pool.submit(try_area, area, files) for area, files in chosen.items() if files]
+        try:
+            counts = sum((trial.result() for trial in trials), Counter())
+        except UnsoundTrialError as error:
+            return str(error)
+    print(
+        f"{counts.total()} mutants: {counts['killed']} killed, {counts['explained']} survived "
+        f"for a listed reason, {counts['unexplained']} survived without one"
+    )
+    if counts["unexplained"]:
+        return "Give each survivor a test, or a reason in tests/torture/mutation/survivors.toml."
+    return 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())

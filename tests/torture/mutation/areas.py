@@ -1,0 +1,45 @@
+"""The files whose gates are mutated, and the tests that have to notice."""
+
+from typing import NamedTuple
+
+
+class Area(NamedTuple):
+    sources: tuple[str, ...]
+    tests: tuple[str, ...]
+
+
+def _in(folder, *names):
+    return tuple(f"{folder}/{name}.py" for name in names)
+
+
+AREAS = {
+    "verification": Area(
+        _in("ledger", "audit", "views", "events", "authority", "envelopes"),
+        (
+            *_in("tests/ledger", "test_audit", "test_views", "test_authority", "test_pins"),
+            *_in("tests/ledger", "test_append", "test_upgrades"),
+            "tests/ledger/bundles",
+            "tests/ledger/vectors",
+        ),
+    ),
+    "verdict": Area(
+        _in("projections/verdict", "*"),
+        ("tests/projections/verdict", "tests/projections/runtime", "tests/projections/witnesses"),
+    ),
+    "assessment": Area(
+        _in("projections/kya", "assessment", "screening", "scoring", "currency", "incidents"),
+        ("tests/projections/kya", "tests/projections/verdict/test_kya_triggers.py"),
+    ),
+    "campaigns": Area(
+        _in("projections/campaigns", "*"),
+        (
+            "tests/projections/campaigns",
+            "tests/commands/test_campaigns.py",
+            "tests/projections/verdict/test_own_triggers.py",
+        ),
+    ),
+    "claims": Area(
+        _in("projections/runtime", "gate", "coverage", "support", "standing"),
+        ("tests/projections/runtime",),
+    ),
+}

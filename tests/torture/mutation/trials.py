@@ -1,0 +1,163 @@
+"""Run an area's tests against its mutants, in a private copy of the tree."""
+
+import os
+import pickle
+import resource
+import shutil
+import signal
+import sys
+import time
+import traceback
+from collections import defaultdict
+from contextlib import suppress
+from functools import partial
+from importlib import import_module
+from pathlib import Path
+from tempfile import TemporaryFile
+
+import pytest
+
+from tests.torture.mutation import probe
+from tests.torture.mutation.mutants import mutants_of, probed
+
+ROOT = Path(__file__).parents[3]
+_PACKAGES = ("ledger", "projections", "commands", "profiles")
+_CPU_SECONDS = 600
+
+
+class UnsoundTrialError(Exception):
+    """The tests could not say anything about a mutant."""
+
+
+def try_mutants(folder, files, tests):
+    """Return each mutant of the files, and whether a test fails on it."""
+    _copy_tree(folder)
+    mutants = []
+    for file in files:
+        source = (folder / file).read_bytes()
+        found = mutants_of(file, source)
+        (folder / file).write_bytes(probed(source, dict(enumerate(found, len(mutants)))))
+        mutants += found
+    in_functions = [number for number, each in enumerate(mutants) if each.function != "module"]
+    killed = _in_child(partial(_session, folder, tests, _Trials(in_functions)))
+    for number in set(range(len(mutants))) - set(in_functions):  # these act as a module loads
+        killed[number] = _in_child(partial(_session, folder, tests, _Plain(), number))
+    return [(mutant, killed[number]) for number, mutant in enumerate(mutants)]
+
+
+def _copy_tree(folder):
+    """In the copy, `import kya` finds the copy, wherever the project is installed from."""
+    for name in (*_PACKAGES, "tests", "vectors", "docs"):
+        shutil.copytree(ROOT / name, folder / name, ignore=shutil.ignore_patterns("__pycache__"))
+    shutil.copy(ROOT / "pyproject.toml", folder)
+    shutil.copy(probe.__file__, folder)
+    (folder / "kya").mkdir()
+    for name in _PACKAGES:
+        (folder / "kya" / name).symlink_to(folder / name)
+
+
+def _session(folder, tests, plugin, mutant=-1):
+    os.chdir(folder)
+    log = os.open("log", os.O_WRONLY | os.O_CREAT | os.O_TRUNC | os.O_APPEND)
+    os.dup2(log, 1)
+    os.dup2(log, 2)
+    os.environ.update(PYTHONPATH=str(folder), PYTEST_DISABLE_PLUGIN_AUTOLOAD="1")
+    # Only the tests that everyone can run count.
+    os.environ.update(KYA_OUTSIDE_CASES=str(folder / "none"))
+    sys.dont_write_bytecode = False
+    sys.path.insert(0, str(folder))
+    for name in [name for name in sys.modules if name.partition(".")[0] in ("kya", "tests")]:
+        del sys.modules[name]
+    import_module("probe").switch_on(mutant)
+    if not Path(import_module("kya.ledger").__file__).is_relative_to(folder):
+        raise UnsoundTrialError("kya was not imported from the copy")
+    options = "-xq", "--tb=short", "--assert=plain", f"--basetemp={folder / 'scratch'}"
+    code = pytest.main([*options, *tests], plugins=[plugin])
+    if plugin.result is None:
+        raise UnsoundTrialError(f"pytest ended with {code}:\n{Path('log').read_text()[-4000:]}")
+    return plugin.result
+
+
+class _Plain:
+    result = None
+
+    def pytest_sessionfinish(self, exitstatus):
+        self.result = {pytest.ExitCode.OK: False, pytest.ExitCode.TESTS_FAILED: True}.get(
+            exitstatus
+        )
+
+
+class _Trials:
+    """Collects the tests once, and forks for each mutant."""
+
+    def __init__(self, numbers):
+        self._numbers, self._failure, self.result = numbers, None, None
+
+    def pytest_runtest_logreport(self, report):
+        if report.failed:
+            self._failure = f"{report.nodeid}\n{report.longreprtext}"
+
+    def pytest_runtestloop(self, session):
+        if not session.testsfailed:  # in collection
+            noticing = _in_child(partial(self._survey, session.items))
+            self.result = {
+                number: bool(noticing[number])
+                and _in_child(partial(self._kills, number, session.items, noticing[number]))
+                for number in self._numbers
+            }
+        return True
+
+    def _survey(self, items):
+        """Return, quickest first, the tests in which each mutant would change an answer.
+
+        No other test can fail on it. One that differs only in another process counts as unnoticed.
+        """
+        differing, seconds, noticing = import_module("probe").differing, {}, defaultdict(list)
+        for place, item in enumerate(items):
+            differing.clear()
+            began = time.process_time()
+            if self._fails(item):
+                raise UnsoundTrialError(f"a test fails without any mutant: {self._failure}")
+            seconds[place] = time.process_time() - began
+            for number in differing:
+                noticing[number].append(place)
+        for places in noticing.values():
+            places.sort(key=seconds.get)
+        return noticing
+
+    def _kills(self, number, items, places):
+        import_module("probe").switch_on(number)
+        resource.setrlimit(resource.RLIMIT_CPU, (_CPU_SECONDS, _CPU_SECONDS))
+        return any(self._fails(items[place]) for place in places)
+
+    def _fails(self, item):
+        # With no next item every fixture is torn down, so each test meets all the code it needs.
+        item.ihook.pytest_runtest_protocol(item=item, nextitem=None)
+        return bool(self._failure)
+
+
+def _in_child(work):
+    with TemporaryFile() as answer:
+        if not (child := os.fork()):
+            try:
+                os.setpgid(0, 0)
+                try:
+                    pickle.dump((work(), None), answer)
+                except Exception as error:
+                    known = isinstance(error, UnsoundTrialError)
+                    pickle.dump((None, str(error) if known else traceback.format_exc()), answer)
+                answer.flush()
+            finally:
+                os._exit(0)
+        try:
+            status = os.waitpid(child, 0)[1]
+        finally:
+            with suppress(ProcessLookupError):  # the workers that its tests left behind
+                os.killpg(child, signal.SIGKILL)
+        if not answer.tell():
+            raise UnsoundTrialError(f"a trial died, with status {status}")
+        answer.seek(0)
+        result, problem = pickle.load(answer)
+    if problem:
+        raise UnsoundTrialError(problem)
+    return result
