@@ -1,18 +1,23 @@
 PYTHON ?= python3
 BIN := .venv/bin
 PACKAGES := ledger projections commands profiles
+INSTALL := $(BIN)/pip install --quiet --disable-pip-version-check -c .ci/requirements.txt
+PINS := pyproject.toml .ci/requirements.txt
 
-.PHONY: test lint types install demo try-model docs
+# Tests start hundreds of processes, and each would compile the source again.
+unexport PYTHONDONTWRITEBYTECODE
+
+.PHONY: test lint types install demo docs bench torture try-model
 
 test: lint types
-	$(BIN)/pytest -n auto
+	$(BIN)/pytest -n auto --dist worksteal
 
-lint: install
+lint: .venv/with-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 
 # The folders install under one namespace, so mypy is shown them that way.
-types: install
+types: .venv/with-dev
 	@mkdir -p build/types/kya
 	@for name in $(PACKAGES); do ln -sfn ../../../$$name build/types/kya/$$name; done
 	MYPYPATH=build/types $(BIN)/mypy -p kya
@@ -28,16 +33,27 @@ demo: install
 	$(BIN)/kya export --out build/demo/evidence.jsonl --ledger build/demo/ledger
 	$(BIN)/kya replay build/demo/head --ledger build/demo/evidence.jsonl
 
-# Downloads a model, so it is no part of `make test`.
-try-model: install
-	$(BIN)/python tests/benchmarks/real_model.py $(FLAGS)
-
-docs: install
+docs: .venv/with-dev
 	$(BIN)/python -m tests.docs.reference
+
+bench: .venv/with-dev .venv/with-dev-bench
+	$(BIN)/python -m tests.benchmarks.speed $(FLAGS)
+
+torture: .venv/with-dev .venv/with-dev-torture
+	KYA_TORTURE=full $(BIN)/pytest -n auto tests/torture
+	$(BIN)/python -m tests.torture.mutation
+
+# Downloads a model, so it is no part of `make test`.
+try-model: .venv/with-dev
+	$(BIN)/python tests/benchmarks/real_model.py $(FLAGS)
 
 install: .venv/installed
 
-.venv/installed: pyproject.toml .ci/requirements.txt
+.venv/installed: $(PINS)
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --disable-pip-version-check -r .ci/requirements.txt -e .
+	$(INSTALL) -e .
+	@touch $@
+
+.venv/with-%: .venv/installed
+	$(INSTALL) -e '.[$*]'
 	@touch $@

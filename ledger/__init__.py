@@ -5,6 +5,7 @@ from .envelopes import sign
 from .errors import (
     ForkError,
     KyaError,
+    OutcomeUnknownError,
     RefusedError,
     RollbackError,
     StorageError,
@@ -29,6 +30,7 @@ __all__ = [
     "KyaError",
     "Ledger",
     "Mirrored",
+    "OutcomeUnknownError",
     "PublicKey",
     "RefusedError",
     "RollbackError",

@@ -80,7 +80,7 @@ class Pin:
         """A damaged pin is refused as such: it must never make an honest ledger look forked."""
         if not os.path.lexists(path):
             raise RefusedError(f"there is no pin at {path}; make one with `kya pin --out {path}`")
-        document = read_json(path, _MAX_PIN_BYTES)
+        document = read_json(path, _MAX_PIN_BYTES, most_values=500_000)
         match document:
             case {"schema": str(schema)} if schema != PIN and schema.startswith(PIN[:-1]):
                 raise UpgradeNeededError(f"the pin format {schema}")

@@ -48,3 +48,22 @@ def world(tmp_path):
     made = World(tmp_path / "world")
     with made.ledger:
         yield made
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    return _without_skips((yield))
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_make_collect_report():
+    return _without_skips((yield))
+
+
+def _without_skips(report):
+    """With KYA_NO_SKIPS, a missing program fails. Others' files and the long tortures may not run."""
+    if report.skipped and os.environ.get("KYA_NO_SKIPS"):
+        reason = report.longrepr[2]
+        if " is absent" not in reason and "KYA_TORTURE" not in reason:
+            report.outcome, report.longrepr = "failed", reason
+    return report

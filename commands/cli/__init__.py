@@ -7,7 +7,13 @@ from collections.abc import Sequence
 
 import click
 
-from ...ledger.errors import KyaError, UpgradeNeededError, VerificationError
+from ...ledger.errors import (
+    KyaError,
+    OutcomeUnknownError,
+    StorageError,
+    UpgradeNeededError,
+    VerificationError,
+)
 from .groups import LazyGroup
 from .invocation import Invocation, ledger_option
 from .output import INTERRUPTED, NOT_VERIFIED, REFUSED, print_json, warn
@@ -123,6 +129,13 @@ def run(arguments: Sequence[str]) -> int:
     except VerificationError as error:
         _fail(invocation, "verification", f"verification failed: {error}", error.seq)
         return NOT_VERIFIED
+    except StorageError as error:
+        kind = "unknown" if isinstance(error, OutcomeUnknownError) else "storage"
+        return _fail(invocation, kind, str(error))
+    except MemoryError:
+        return _fail(
+            invocation, "refused", "out of memory: the input is too large for this machine"
+        )
     except (KyaError, click.ClickException) as error:
         kind = "upgrade" if isinstance(error, UpgradeNeededError) else "refused"
         return _fail(invocation, kind, str(error))

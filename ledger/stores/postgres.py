@@ -16,6 +16,7 @@ from psycopg.conninfo import conninfo_to_dict
 from ..addresses import Address
 from ..errors import (
     NotSetUpError,
+    OutcomeUnknownError,
     RefusedError,
     StorageError,
     UpgradeNeededError,
@@ -91,7 +92,14 @@ class PostgresStore:
             db = self._begin(begin)
             try:
                 yield db
-                db.commit()
+                try:
+                    db.commit()
+                except psycopg.OperationalError as error:
+                    if begin == _READ:
+                        raise
+                    raise OutcomeUnknownError(
+                        f"the database {self._address} failed: {_cause(error)}"
+                    ) from None
             except BaseException:
                 try:
                     db.rollback()
