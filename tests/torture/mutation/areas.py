@@ -14,17 +14,21 @@ def _in(folder, *names):
 
 AREAS = {
     "verification": Area(
-        _in("ledger", "audit", "views", "events", "authority", "envelopes"),
+        _in("ledger", "audit", "store_audit", "plain", "views", "events", "authority", "envelopes"),
         (
             *_in("tests/ledger", "test_audit", "test_views", "test_authority", "test_pins"),
-            *_in("tests/ledger", "test_append", "test_upgrades"),
-            "tests/ledger/bundles",
-            "tests/ledger/vectors",
+            *_in("tests/ledger", "test_single_faults", "test_audit_since", "test_plain"),
+            *_in("tests/ledger", "test_upgrades", "test_mirror"),
         ),
     ),
     "verdict": Area(
         _in("projections/verdict", "*"),
-        ("tests/projections/verdict", "tests/projections/runtime", "tests/projections/witnesses"),
+        (
+            *_in("tests/projections/verdict", "test_kya_triggers", "test_own_triggers"),
+            *_in("tests/projections/verdict", "test_history", "test_question"),
+            "tests/projections/runtime/test_detection.py",
+            "tests/projections/witnesses",
+        ),
     ),
     "assessment": Area(
         _in("projections/kya", "assessment", "screening", "scoring", "currency", "incidents"),
