@@ -61,7 +61,7 @@ def pytest_make_collect_report():
 
 
 def _without_skips(report):
-    """With KYA_NO_SKIPS, a missing program fails. Others' files and the long tortures may not run."""
+    """With KYA_NO_SKIPS, only others' known answers and the long tortures may be left out."""
     if report.skipped and os.environ.get("KYA_NO_SKIPS"):
         reason = report.longrepr[2]
         if " is absent" not in reason and "KYA_TORTURE" not in reason:

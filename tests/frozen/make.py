@@ -14,14 +14,19 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from kya import commands
-from kya.commands import amendments, holdouts, kya_campaigns, universes
+from kya.commands import amendments, holdouts, kya_campaigns, universes, writeback
 from kya.commands.cli import run
+from kya.commands.detection import review
+from kya.ledger.files import write_json
 from kya.ledger.records.structure import GRANT, HANDOVER
+from kya.ledger.records.writeback import STEP
 from kya.ledger.times import DAY, later
 from tests.ledger.support import keep_key, key, key_record
 from tests.projections.kya.campaign_builder import CampaignFile
 from tests.projections.scenarios.builders import held_out_suite
+from tests.runtime import OLD, READ, WRITE, Watched
 from tests.samples import AFTER_THE_LOGS, SAMPLES
+from tests.witnessing import demand, witnessed
 from tests.world import World
 
 
@@ -53,6 +58,24 @@ def scenario_runs(world, scratch):
     return campaign
 
 
+def runtime_evidence(world, scratch):
+    """A drifting analyst, up to a writeback that has begun. Return the request's number."""
+    watched = Watched(world).snapshot().claim(subject="analyst@1", canonical_only=True)
+    subject = watched.detect(subject="analyst@1").json["subject"]
+    run = watched.record(READ, OLD, WRITE, subject=subject)
+    ledger, target = world.ledger, "urn:li:dataFlow:(agents,analyst,PROD)"
+    review(ledger, str(run), "confirmed", "third_party_observed", "as logged", key("reviewer"))
+    policy = watched.policy(approvers=[key("reviewer").id], writebackTargets=[target])
+    write_json(scratch / "runtime-policy.json", policy)
+    hub = "https://datahub.example.org"
+    asked = writeback.prepare(ledger, subject, policy, hub, target, None, key("assessor"))
+    writeback.decide(ledger, str(asked["request"]), policy, "approved", key("reviewer"))
+    about = {"subjectDigest": subject, "request": world.latest("request").record_digest}
+    step = {"operation": "tag", "state": "started", "detail": None, "at": world.clock()}
+    world.append({"schema": STEP, **about, **step})
+    return asked["request"]
+
+
 def write_history(world, scratch):
     """Return the questions to freeze."""
     ledger = world.ledger
@@ -60,8 +83,10 @@ def write_history(world, scratch):
     early = ledger.pin(scratch / "pin.json").head
     world.resolve("INC-1")
     tolerant = world.demanding(maxAdverseRuns=2, maxHeadAgeSeconds=3600)
-    (scratch / "policy.json").write_text(json.dumps(tolerant, indent=1) + "\n")
-    clean = world.append(tolerant).head
+    write_json(scratch / "policy.json", tolerant)
+    write_json(scratch / "witness-policy.json", {**tolerant, "witnesses": demand()})
+    world.append(tolerant)
+    clean = witnessed(ledger, "w1", "w2").head
     clean_at = world.clock()
     root = universes.create_universe(ledger, "bot", tolerant, "Fit to ship?").json["universe"]
     changes = universes.Changes(revoked_keys=[key("assessor").id])
@@ -70,19 +95,29 @@ def write_history(world, scratch):
     scenarios = scenario_runs(world, scratch)
     stored = kya_campaigns.store(ledger, CampaignFile().complete("a-001").json()).json["planDigest"]
     world.clock.now = AFTER_THE_LOGS
+    request = runtime_evidence(world, scratch)
+    commands.disclose(ledger, "acme", ["none"], "No ties", key=key("assessor"))
+    runtime = f"--policy runtime-policy.json --head {ledger.view().head} --now {world.clock()}"
     sample = SAMPLES / "inspect-retry-2.eval"
     log = commands.import_log(ledger, sample, agent="log", pass_rate="0.6")
     ledger.append([key_record(ledger, GRANT, "reviewer", name="Reviewer")])
     world.retire("reviewer", compromised_since=0)
     keep_key(world.folder, "successor")
     head = ledger.append([key_record(ledger, HANDOVER, "successor", recoveryKeyId=None)]).head
+    ledger.pin(scratch / "audited-pin.json")
+    ledger.audit(pin=scratch / "audited-pin.json")
+    ledger.export(scratch / "bundle.jsonl", originals=True)
     asked = "--subject bot --policy policy.json"
     return [
         "audit --pin pin.json",
+        "audit --pin audited-pin.json",
         *(f"replay {each}" for each in (early, head)),
         f"assess {asked} --head {clean}",
         *(f"currency {asked} --head {each} --now {clean_at}" for each in (early, clean)),
         f"currency {asked} --pin pin.json --now {later(AFTER_THE_LOGS, DAY)}",
+        f"currency --subject bot --policy witness-policy.json --head {clean} --now {clean_at}",
+        f"detect --subject analyst {runtime}",
+        f"writeback show {request} --policy runtime-policy.json",
         f"campaign summary {wrapped}",
         f"campaign rejudge {scenarios}",
         f"campaign verify-ledger --stored {stored} --trust-plan-signer",

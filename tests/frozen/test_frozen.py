@@ -25,9 +25,14 @@ def copy(kya, folder, tmp_path):
 
 
 @pytest.mark.parametrize(("folder", "case"), CASES)
-def test_the_folder_and_its_export_give_the_frozen_answer(kya, copy, case):
-    kya("export", "--ledger", "ledger", "--with-originals", "--out", "all.jsonl")
-    assert answer(case["command"]) == answer(case["command"], "all.jsonl") == case
+def test_the_folder_and_the_bundle_give_the_frozen_answer(copy, case):
+    assert answer(case["command"]) == answer(case["command"], "bundle.jsonl") == case
+
+
+@pytest.mark.parametrize("folder", FOLDERS)
+def test_the_folder_exports_as_the_frozen_bundle(kya, copy, tmp_path):
+    kya("export", "--ledger", "ledger", "--with-originals", "--out", "again.jsonl")
+    assert (tmp_path / "again.jsonl").read_bytes() == (tmp_path / "bundle.jsonl").read_bytes()
 
 
 @pytest.mark.parametrize("folder", FOLDERS)
