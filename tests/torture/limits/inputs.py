@@ -1,0 +1,21 @@
+"""Inputs that are far larger than the memory cap, and cost little to make."""
+
+import os
+from pathlib import Path
+
+from tests.torture.limits.capped import MEMORY
+
+
+def endless(name, start=b"", size=4 * MEMORY):
+    """A sparse file: `start`, and then zero bytes with no line end."""
+    Path(name).write_bytes(start)
+    os.truncate(name, size)
+
+
+def nested(levels):
+    return "[" * levels + "]" * levels
+
+
+def tiny_values(characters):
+    """The JSON that takes most memory for its length: some 25 bytes for each character."""
+    return "[" + "[]," * (characters // 3) + "[]]"
