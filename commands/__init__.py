@@ -16,32 +16,32 @@ if TYPE_CHECKING:
     from .agents.limits import Limits
     from .agents.protocol import Adapter, AdapterError, Origin
     from .agents.reference import ReferenceAdapter
-    from .attempts import Run
-    from .campaigns import CampaignWriter, NothingToStartError, Step
+    from .answers.dossiers import dossier, verify_dossier
+    from .answers.rejudging import rejudge
+    from .answers.replaying import replay
+    from .answers.scores import score
+    from .answers.verdicts import assess, check, currency
     from .catalogs.snapshots import snapshot_datahub, snapshot_file
-    from .claims import declare
     from .credentials.issuing import NotReliableError, issue_attestation, issue_credential
     from .credentials.publishing import write_status_lists
     from .credentials.verifying import verify_attestation, verify_credential
-    from .detection import detect
-    from .disclosures import disclose, standing, withdraw_disclosure
-    from .dossiers import dossier, verify_dossier
+    from .evaluations.attempts import Run
+    from .evaluations.campaigns import CampaignWriter, NothingToStartError, Step
+    from .evaluations.planning import Planned, plan_campaign
+    from .evaluations.runner import Ran, run_campaign
+    from .evaluations.suites import choose_evaluator
     from .imports.importer import Imported, import_log
     from .imports.traces import import_trace
-    from .incidents import Filed, appeal_incident, report_incident, resolve_incident
-    from .planning import Planned, plan_campaign
-    from .policy_templates import policy_from_template
     from .privacy.scan import scan
     from .recording.recorder import Recorder
-    from .rejudging import rejudge
-    from .replaying import replay
-    from .runner import Ran, run_campaign
-    from .scores import score
-    from .starters import starter_manifest
-    from .suites import choose_evaluator
+    from .runtime.claims import declare
+    from .runtime.detection import detect
+    from .starting.policy_templates import policy_from_template
+    from .starting.starters import starter_manifest
+    from .statements.disclosures import disclose, standing, withdraw_disclosure
+    from .statements.incidents import Filed, appeal_incident, report_incident, resolve_incident
     from .transparency.gathering import gather
     from .transparency.publishing import publish
-    from .verdicts import assess, check, currency
 
 __all__ = [
     "Adapter",
@@ -118,32 +118,32 @@ _HOMES = {
     ".agents.limits": "Limits",
     ".agents.protocol": "Adapter AdapterError Origin",
     ".agents.reference": "ReferenceAdapter",
-    ".attempts": "Run",
-    ".campaigns": "CampaignWriter NothingToStartError Step",
+    ".evaluations.attempts": "Run",
+    ".evaluations.campaigns": "CampaignWriter NothingToStartError Step",
     ".catalogs.snapshots": "snapshot_datahub snapshot_file",
-    ".claims": "declare",
+    ".runtime.claims": "declare",
     ".credentials.issuing": "NotReliableError issue_attestation issue_credential",
     ".credentials.publishing": "write_status_lists",
     ".credentials.verifying": "verify_attestation verify_credential",
-    ".detection": "detect",
-    ".disclosures": "disclose standing withdraw_disclosure",
-    ".dossiers": "dossier verify_dossier",
+    ".runtime.detection": "detect",
+    ".statements.disclosures": "disclose standing withdraw_disclosure",
+    ".answers.dossiers": "dossier verify_dossier",
     ".imports.importer": "Imported import_log",
     ".imports.traces": "import_trace",
-    ".incidents": "Filed appeal_incident report_incident resolve_incident",
-    ".planning": "Planned plan_campaign",
-    ".policy_templates": "policy_from_template",
+    ".statements.incidents": "Filed appeal_incident report_incident resolve_incident",
+    ".evaluations.planning": "Planned plan_campaign",
+    ".starting.policy_templates": "policy_from_template",
     ".privacy.scan": "scan",
     ".recording.recorder": "Recorder",
-    ".rejudging": "rejudge",
-    ".replaying": "replay",
-    ".runner": "Ran run_campaign",
-    ".scores": "score",
-    ".starters": "starter_manifest",
-    ".suites": "choose_evaluator",
+    ".answers.rejudging": "rejudge",
+    ".answers.replaying": "replay",
+    ".evaluations.runner": "Ran run_campaign",
+    ".answers.scores": "score",
+    ".starting.starters": "starter_manifest",
+    ".evaluations.suites": "choose_evaluator",
     ".transparency.gathering": "gather",
     ".transparency.publishing": "publish",
-    ".verdicts": "assess check currency",
+    ".answers.verdicts": "assess check currency",
 }
 
 

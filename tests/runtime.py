@@ -7,7 +7,7 @@ from kya.commands.catalogs.assets import asset
 from kya.commands.catalogs.snapshots import commit_snapshot
 from kya.commands.recording.arguments import SqlReading
 from kya.commands.recording.trace import Trace, observer_of, part
-from kya.commands.starters import trust_anchor
+from kya.commands.starting.starters import trust_anchor
 from tests.ledger.support import key
 
 READ = "query", {"sql": "SELECT * FROM shop.orders"}, True

@@ -4,8 +4,13 @@ from datetime import timedelta
 
 from kya import commands
 from kya.commands import CampaignWriter, Run
-from kya.commands.amendments import correct
-from kya.commands.starters import starter_manifest, starter_policy, starter_profile, trust_anchor
+from kya.commands.starting.starters import (
+    starter_manifest,
+    starter_policy,
+    starter_profile,
+    trust_anchor,
+)
+from kya.commands.statements.amendments import correct
 from kya.ledger import digest, sign
 from kya.ledger.records.structure import RETIREMENT
 from kya.ledger.times import SECOND

@@ -6,7 +6,7 @@ from ...ledger.canonical import Json
 from ...ledger.errors import RefusedError
 from ...projections.scenarios.evaluator import Evaluator
 from ...projections.scenarios.fixtures import MODES, reference_response
-from ..evaluation import core_evaluator
+from ..evaluations.evaluators import core_evaluator
 from .protocol import AdapterError, Origin
 
 __all__ = ["MODES", "ReferenceAdapter"]

@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 from ...ledger.records.universe import UNIVERSES_STREAM
-from .. import amendments
+from ..statements import amendments
 from .invocation import Invocation, writes
 from .options import DIGEST, details_from, details_options, reason_option
 

@@ -11,7 +11,7 @@ from ...ledger.files import read_text
 from ...projections.results import place
 from ...projections.text.campaigns import replay_text
 from ...projections.text.layout import completeness, head_row, table
-from .. import replaying
+from ..answers import replaying
 from .invocation import Invocation, now_option, reads
 from .options import DIGEST, FILE, at_head
 from .output import print_json
@@ -73,7 +73,7 @@ def replay(invocation: Invocation, head: str, campaign: str | None) -> None:
     kya replay HEAD --ledger evidence.jsonl
     """
     if _is_json_file(head):
-        from ..universes import replay_file
+        from ..answers.universes import replay_file
 
         print_json(replay_file(Path(head)))
         return

@@ -7,7 +7,7 @@ import click
 from ...projections.results import place
 from ...projections.text.campaigns import summary_text
 from ...projections.text.layout import completeness, table
-from ..replaying import campaign_summary, plans
+from ..answers.replaying import campaign_summary, plans
 from .groups import LazyGroup
 from .invocation import Invocation, ledger_option, reads
 from .options import DIGEST, at_head

@@ -12,9 +12,9 @@ from ...ledger.records.kya import MANIFEST_SHAPE, PROFILE_SHAPE
 from ...ledger.streams import agent_stream
 from ...projections.text.layout import table
 from ..arguments import as_document
-from ..planning import as_deadline, plan_campaign
-from ..starters import UNSPECIFIED, reused, starter_manifest, starter_profile
-from ..suites import choose_evaluator, keep_suite
+from ..evaluations.planning import as_deadline, plan_campaign
+from ..evaluations.suites import choose_evaluator, keep_suite
+from ..starting.starters import UNSPECIFIED, reused, starter_manifest, starter_profile
 from .importing import log_options
 from .invocation import Invocation, writes
 from .options import DIGEST, DURATION, FILE

@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 from ...projections.text.runs import rejudged_text
-from .. import rejudging
+from ..answers import rejudging
 from .invocation import Invocation, reads
 from .options import DIGEST, at_head
 

@@ -12,7 +12,7 @@ from tqdm import tqdm
 
 from ...ledger.canonical import Json
 from ...projections.text.runs import attempt_text, run_text
-from ..runner import MAX_JOBS, Watcher, run_campaign
+from ..evaluations.runner import MAX_JOBS, Watcher, run_campaign
 from .adapter_options import adapter_options
 from .invocation import Invocation, writes
 from .options import DIGEST

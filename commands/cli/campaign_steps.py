@@ -7,9 +7,9 @@ from pathlib import Path
 import click
 
 from ...ledger.records.kya import OUTCOMES, SOURCES
-from ..attempts import Run
-from ..campaigns import CampaignWriter, NothingToStartError, Step
 from ..committing import kept_original
+from ..evaluations.attempts import Run
+from ..evaluations.campaigns import CampaignWriter, NothingToStartError, Step
 from .invocation import Invocation, writes
 from .options import DIGEST, FILE, pairs, reason_option, together
 from .output import warn

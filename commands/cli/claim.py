@@ -7,7 +7,7 @@ import click
 from ...ledger.records.catalog import DEFAULT_CATALOG
 from ...projections.text.layout import table
 from ...projections.text.runtime import claim_words
-from ..claims import declare
+from ..runtime.claims import declare
 from .invocation import Invocation, writes
 
 

@@ -8,9 +8,9 @@ from ...ledger.canonical import Json
 from ...ledger.times import system_clock
 from ...projections.controls.bench import catalog, run_controls, verify_control_run
 from ...projections.controls.modes import benchmark_of, run_modes
-from ..evaluation import core_evaluator
-from ..reports import assessment_files, require_absent, write_assessment, write_documents
-from ..scores import read_indented
+from ..answers.reports import assessment_files, require_absent, write_assessment, write_documents
+from ..answers.scores import read_indented
+from ..evaluations.evaluators import core_evaluator
 from .invocation import Invocation, json_option, now_option, pass_invocation
 from .options import FILE
 from .output import answer_no_unless, print_json

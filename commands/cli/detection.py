@@ -6,7 +6,7 @@ import click
 
 from ...projections.runtime.detection import VERIFIED
 from ...projections.text.runtime import answer_text, detection_text
-from .. import detection
+from ..runtime import detection
 from .invocation import Invocation, now_option, reads, writes
 from .options import DIGEST, FILE, at_head, reason_option, subject_option, together
 from .trace_options import class_option

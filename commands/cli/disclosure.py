@@ -13,7 +13,7 @@ from ...projections.disclosures.standing import standing_of_files
 from ...projections.disclosures.text import standing_text
 from ...projections.results import Result
 from ...projections.text.layout import table
-from .. import disclosures
+from ..statements import disclosures
 from .invocation import Invocation, ledger_option, now_option, reads, writes
 from .options import DURATION, FILE, Decorator, at_head, details_from, details_options, together
 from .output import answer_no_unless, print_json

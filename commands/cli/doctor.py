@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from ...projections.text.layout import table
-from ..doctor import Doctor
+from ..runtime.doctor import Doctor
 from .invocation import Invocation, writes
 from .options import FILE
 

@@ -17,9 +17,9 @@ from ...projections.dossier.verification import is_from_a_ledger, verify_of_file
 from ...projections.scenarios.fixtures import MODES
 from ...projections.text.layout import completeness, head_row, table
 from ...projections.text.verdicts import score_words
-from .. import dossiers
-from ..evaluation import core_evaluator
-from ..reports import dossier_pages, write_dossier
+from ..answers import dossiers
+from ..answers.reports import dossier_pages, write_dossier
+from ..evaluations.evaluators import core_evaluator
 from .invocation import Invocation, json_option, now_option, pass_invocation, reads
 from .modes import require_flags
 from .options import DIGEST, FILE, at_head, together

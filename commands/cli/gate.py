@@ -20,9 +20,9 @@ from ...projections.gate.files import INPUTS_SHAPE, FileGate
 from ...projections.gate.outcome import SYSTEM_CLOCK, Outcome, Pins, showable
 from ...projections.gate.verdicts import outcome_of
 from ...projections.text.verdicts import verdict_text
-from .. import verdicts
+from ..answers import verdicts
+from ..answers.scores import read_indented
 from ..arguments import as_document, as_policy
-from ..scores import read_indented
 from .invocation import Invocation
 from .kya_files import kya_policy, require_file_mode
 from .modes import require_flags

@@ -10,7 +10,7 @@ from ...ledger.records.scenarios import HOLDOUTS_STREAM
 from ...projections.holdouts.history import Holdout, all_holdouts
 from ...projections.results import place
 from ...projections.text.layout import completeness, indented, short, table
-from ..holdouts import Shown, commit_holdout, open_holdout, reveal_holdout, shown_cases
+from ..evaluations.holdouts import Shown, commit_holdout, open_holdout, reveal_holdout, shown_cases
 from .invocation import Invocation, ledger_option, reads, writes
 from .options import FILE, at_head
 

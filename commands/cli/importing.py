@@ -9,9 +9,9 @@ import click
 from ...ledger.canonical import Json
 from ...projections.text.kya_campaigns import stored_text
 from ...projections.text.layout import counted, indented, table
+from ..evaluations.kya_campaigns import holds_campaign_file, store
 from ..imports.importer import import_log
 from ..imports.readers import holds_only_calls
-from ..kya_campaigns import holds_campaign_file, store
 from .invocation import Invocation, writes
 from .modes import require_flags
 from .options import DIGEST, FILE, pairs, together

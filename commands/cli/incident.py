@@ -7,7 +7,7 @@ import click
 from ...ledger.records.kya import SEVERITIES
 from ...projections.kya.incidents import BLOCKING
 from ...projections.text.layout import table
-from ..incidents import Filed, appeal_incident, report_incident, resolve_incident
+from ..statements.incidents import Filed, appeal_incident, report_incident, resolve_incident
 from .invocation import Invocation, ledger_option, writes
 from .options import details_from, details_options, subject_option
 

@@ -8,7 +8,7 @@ import click
 
 from ...ledger.files import write_json
 from ...ledger.times import system_clock
-from .. import inventory
+from ..runtime import inventory
 from .invocation import Invocation, json_option, now_option, pass_invocation
 from .options import DURATION, FILE
 from .output import command_line, print_json, warn

@@ -9,7 +9,7 @@ import click
 from ...ledger.canonical import Json
 from ...ledger.files import read_json
 from ...projections.kya.campaign_files import Demands
-from .. import kya_campaigns
+from ..evaluations import kya_campaigns
 from .invocation import Function, Invocation, reads
 from .modes import require_flags
 from .options import DIGEST, FILE, at_head

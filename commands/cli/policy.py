@@ -16,8 +16,8 @@ from ...projections.policy import Policy
 from ...projections.text.layout import table
 from ..arguments import as_policy
 from ..lookup import find_event
-from ..policies import editing, put
-from ..starters import trust_anchor
+from ..starting.policies import editing, put
+from ..starting.starters import trust_anchor
 from .invocation import Invocation, ledger_option, reads
 from .note_keys import WITNESS_KEY
 from .options import DIGEST, DURATION, FILE

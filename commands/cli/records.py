@@ -7,7 +7,7 @@ import click
 
 from ...projections.results import place
 from ...projections.text.layout import head_row, table
-from ..appending import offered_in
+from ..statements.appending import offered_in
 from .invocation import Invocation, now_option, reads, writes
 from .options import FILE
 

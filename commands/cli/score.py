@@ -12,7 +12,7 @@ from ...projections.cards.card import build_card, compare_cards, verify_card
 from ...projections.cards.inputs import EvidenceFloorError
 from ...projections.cards.verification import is_score_result
 from ...projections.text import scores as text
-from .. import scores
+from ..answers import scores
 from .invocation import Invocation, reads
 from .modes import require_flags
 from .options import DIGEST, FILE, at_head

@@ -6,7 +6,7 @@ import click
 
 from ...projections.results import place
 from ...projections.text.layout import head_row, table
-from ..slicing import slice_needs
+from ..answers.slicing import slice_needs
 from .invocation import Invocation, reads
 from .options import DIGEST, FILE, head_option
 from .output import command_line

@@ -31,8 +31,8 @@ def init(
     kya init
     kya init evidence --origin example.org/evals --recovery-key offline.pub
     """
-    from ..beginning import begin
-    from ..evaluation import core_evaluator_digest
+    from ..evaluations.evaluators import core_evaluator_digest
+    from ..starting.beginning import begin
 
     if folder == "":
         raise click.BadParameter("it is empty.", param_hint="'[DIR]'")
@@ -75,7 +75,7 @@ def demo(invocation: Invocation, out: Path | None) -> None:
     \b
     kya demo --out demo
     """
-    from ..demo import tell
+    from ..starting.demo import tell
 
     with TemporaryDirectory() as scratch:
         told = tell(out or Path(scratch, "ledger"), Path(scratch))

@@ -12,7 +12,7 @@ from ...ledger.records.kya import PROFILE_SHAPE
 from ...profiles import POLICY_TEMPLATES, core_profile, policy_template
 from ...projections.text.layout import table
 from ..arguments import as_document
-from ..policy_templates import DEFAULT_SCOPE, LEVELS, policy_from_template
+from ..starting.policy_templates import DEFAULT_SCOPE, LEVELS, policy_from_template
 from .invocation import Invocation, json_option, pass_invocation, reads
 from .options import FILE
 from .output import print_json

@@ -15,8 +15,8 @@ from ...projections.kya.comparison import compare_assessments
 from ...projections.text import universes as text
 from ...projections.universes import files
 from ...projections.universes.lineage import check_lineage
-from .. import universes
-from ..scores import read_indented
+from ..answers import universes
+from ..answers.scores import read_indented
 from .invocation import Invocation, key_option, reads
 from .modes import require_flags
 from .options import DIGEST, FILE, at_head, pin_option

@@ -7,7 +7,7 @@ import click
 
 from ...projections.gate.outcome import FAIL_ON
 from ...projections.text.verdicts import assessment_text, verdict_text
-from .. import verdicts
+from ..answers import verdicts
 from .invocation import Invocation, now_option, reads
 from .options import DIGEST, FILE, Decorator, at_head, together
 
@@ -60,7 +60,7 @@ def assess(invocation: Invocation, out: Path | None, **flags: Any) -> None:
     question = _of_ledger(flags, "manifest", "evidence")
     result = verdicts.assess(invocation.ledger(), **question, now=invocation.now)
     if out:
-        from ..reports import write_assessment
+        from ..answers.reports import write_assessment
 
         write_assessment(out, result.report)
     invocation.show(result.json, assessment_text(result.json), yes=result.qualified)

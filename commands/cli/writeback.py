@@ -8,7 +8,7 @@ import click
 
 from ...ledger.canonical import Json
 from ...projections.text.layout import indented, table
-from .. import writeback as steps
+from ..runtime import writeback as steps
 from .detection import evaluator_option, policy_option
 from .invocation import Invocation, ledger_option, reads, writes
 from .options import subject_option, together

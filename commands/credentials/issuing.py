@@ -19,7 +19,7 @@ from ...projections.documents import find_manifest
 from ...projections.policy import Policy
 from ...projections.results import Result, stamp
 from ...projections.verdict.currency import Verdict
-from .. import verdicts
+from ..answers import verdicts
 from ..arguments import Document, as_policy
 from .dids import did_of
 from .dsse import sign_envelope

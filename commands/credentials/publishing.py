@@ -21,7 +21,7 @@ from ...projections.credentials.problems import RejectedError
 from ...projections.policy import Policy
 from ...projections.results import Result, stamp
 from ...projections.verdict.currency import present
-from .. import verdicts
+from ..answers import verdicts
 from ..arguments import Document, File, Time, as_document, as_policy
 from .dids import did_of
 from .issuing import as_status_url, end_of, require_unretired, subject_view

@@ -18,7 +18,7 @@ from ...projections.credentials.problems import RejectedError
 from ...projections.policy import Policy
 from ...projections.results import place
 from ...projections.verdict.currency import Verdict
-from .. import verdicts
+from ..answers import verdicts
 from ..arguments import Document, File, Time, as_digest, as_policy, as_subject
 from .dids import key_of
 from .dsse import open_envelope

@@ -16,11 +16,11 @@ from ...projections.campaigns.attempts import Attempt
 from ...projections.campaigns.items import rated_outcome, tally
 from ...projections.corrections import Corrections
 from ...projections.verdict.question import Subject, manifests_of
-from ..amendments import correction_of
-from ..attempts import AttemptRecords, Run
-from ..campaigns import records_for, require_allowed, require_covered, untied
-from ..planning import Contract
-from ..starters import covers, reused
+from ..evaluations.attempts import AttemptRecords, Run
+from ..evaluations.campaigns import records_for, require_allowed, require_covered, untied
+from ..evaluations.planning import Contract
+from ..starting.starters import covers, reused
+from ..statements.amendments import correction_of
 from .earlier import Earlier, endings_of_series
 from .logs import EvalLog, fingerprint, one_line
 

@@ -7,7 +7,7 @@ from typing import Any
 from ...ledger.canonical import Json
 from ...ledger.errors import RefusedError, UpgradeNeededError
 from ...ledger.times import to_time
-from ..starters import UNSPECIFIED, as_id
+from ..starting.starters import UNSPECIFIED, as_id
 from . import inspect_scores as scores
 from .logs import EvalLog, Reading, Scored, duration, fingerprint, one_line, require_within_limit
 

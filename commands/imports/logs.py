@@ -9,7 +9,7 @@ from typing import Any
 
 from ...ledger.canonical import Json, sha256
 from ...ledger.errors import RefusedError
-from ..starters import UNSPECIFIED
+from ..starting.starters import UNSPECIFIED
 
 MAX_ITEMS = 1_000_000
 

@@ -9,7 +9,7 @@ from ...ledger.canonical import Json, digest
 from ...ledger.errors import RefusedError
 from ...ledger.records.campaign import PASS_RATE_EVALUATOR
 from ...projections.campaigns.items import population_digest
-from ..starters import UNSPECIFIED, starter_manifest, starter_profile
+from ..starting.starters import UNSPECIFIED, starter_manifest, starter_profile
 from .logs import EvalLog, Reading, Scored, one_line
 
 

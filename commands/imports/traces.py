@@ -15,11 +15,11 @@ from ...ledger.views import View
 from ...projections.results import Result
 from ...projections.runtime.runs import count_calls
 from ..arguments import Document, File, as_subject
-from ..claims import described, found_or_drafted, with_record
 from ..committing import commit, kept_original
 from ..recording.arguments import SqlReading
 from ..recording.mcp import CLIENT, SERVER, McpObserver
 from ..recording.trace import Trace, observer_of, part
+from ..runtime.claims import described, found_or_drafted, with_record
 from . import otlp
 from .logs import fingerprint, require_within_limit
 from .readers import importing, inspect_parts, kind_of

@@ -11,8 +11,8 @@ from ...ledger.ledger import Ledger
 from ...ledger.records.campaign import PASS_RATE_EVALUATOR, subjects_of
 from ...projections.campaigns.accounts import Account
 from ...projections.documents import find_document
-from ..planning import Contract, default_policy
-from ..starters import UNSPECIFIED
+from ..evaluations.planning import Contract, default_policy
+from ..starting.starters import UNSPECIFIED
 from .logs import EvalLog
 from .terms import evaluator_for, manifest_for, mapped, profile_for
 

@@ -17,7 +17,7 @@ from ...ledger.ledger import Ledger
 from ...ledger.records.runtime import SOURCE_CLASS, TRACE_SHAPE
 from ...ledger.shapes import checked
 from ..arguments import Document
-from ..claims import find_subject
+from ..runtime.claims import find_subject
 from .arguments import SqlReading
 from .trace import Trace, observer_of, part
 

@@ -19,7 +19,7 @@ from ...ledger.shapes import HASH, ID
 from ...ledger.sources import WholeSource, event_at, no_such_head, page_of, subtree
 from ...ledger.views import Needs, read_view
 from ...projections.verdict.question import Subject
-from ..slicing import campaign_slice, subject_slice
+from ..answers.slicing import campaign_slice, subject_slice
 from . import replies
 from .problems import HttpError
 from .replies import DIGEST, failures, reply

@@ -29,8 +29,8 @@ from ...ledger.views import Needs, View
 from ...projections.results import Result
 from ...projections.witnesses.earlier import index_nodes_of
 from ...projections.witnesses.quorum import Demand
+from ..answers.slicing import slice_needs
 from ..arguments import Document, as_policy
-from ..slicing import slice_needs
 from .checkpoints import demand_of, signed_checkpoint
 
 _TRIES = 4

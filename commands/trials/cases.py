@@ -9,10 +9,10 @@ from ...ledger.canonical import Json
 from ...ledger.envelopes import sign
 from ...ledger.ledger import Ledger
 from ...projections.runtime.detection import NEEDS_REVIEW, UNKNOWN, UNVERIFIED, VERIFIED
-from ..detection import detect
 from ..recording.arguments import SqlReading
 from ..recording.recorder import Recorder
 from ..recording.trace import Trace, observer_of, part
+from ..runtime.detection import detect
 from . import setting
 from .setting import CANONICAL, LEGACY
 

@@ -13,8 +13,8 @@ from ...ledger.errors import KyaError
 from ...ledger.files import write_json
 from ...ledger.ledger import Ledger
 from ...projections.runtime.detection import Detected
-from ..beginning import require_unused
-from ..detection import detect
+from ..runtime.detection import detect
+from ..starting.beginning import require_unused
 from . import setting
 from .setting import CANONICAL, LEGACY
 

@@ -7,8 +7,8 @@ from ...ledger.records.policy import LEDGER_POLICY
 from ...profiles import core_profile
 from ..catalogs.assets import asset
 from ..catalogs.snapshots import commit_snapshot
-from ..claims import declare
-from ..starters import starter_policy, trust_anchor
+from ..runtime.claims import declare
+from ..starting.starters import starter_policy, trust_anchor
 
 AGENT = "revenue-analyst"
 RECORDER = "recorder"

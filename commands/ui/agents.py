@@ -11,9 +11,9 @@ from ...projections.dashboard.judging import Judge
 from ...projections.dossier.study import Study
 from ...projections.html import blocks as b
 from ...projections.verdict.question import manifests_of
-from .. import dossiers
+from ..answers import dossiers
 from ..arguments import as_digest, as_policy
-from ..starters import AgentFiles
+from ..starting.starters import AgentFiles
 from .queries import NoSuchPageError, Query, agent_in
 from .reading import Reading
 

@@ -18,9 +18,9 @@ from ...projections.dossier.words import moment
 from ...projections.html import Site, as_html
 from ...projections.html import blocks as b
 from ...projections.universes.tree import Tree
-from .. import universes
+from ..answers import universes
 from ..arguments import as_digest
-from ..evaluation import core_evaluator
+from ..evaluations.evaluators import core_evaluator
 from ..lookup import find_event
 from . import log
 from .agents import Agents

@@ -13,7 +13,7 @@ from ...ledger.views import Needs, View
 from ...projections.dashboard.earlier import as_it_was
 from ...projections.verdict.currency import Verdict, present
 from ...projections.verdict.question import Question
-from ..dossiers import verdict_in
+from ..answers.dossiers import verdict_in
 from ..lookup import find_event
 
 _SEAL_WITHIN = 20_000

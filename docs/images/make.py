@@ -11,11 +11,11 @@ from pathlib import Path
 
 from kya import commands
 from kya.commands.agents.reference import ReferenceAdapter
-from kya.commands.beginning import sample_manifest, sample_policy
-from kya.commands.dossiers import dossier
-from kya.commands.evaluation import core_evaluator
-from kya.commands.reports import write_dossier
-from kya.commands.runner import run_campaign
+from kya.commands.answers.dossiers import dossier
+from kya.commands.answers.reports import write_dossier
+from kya.commands.evaluations.evaluators import core_evaluator
+from kya.commands.evaluations.runner import run_campaign
+from kya.commands.starting.beginning import sample_manifest, sample_policy
 from kya.ledger.times import DAY, HOUR
 from tests.commands.ui.support import chromium, showing
 from tests.ledger.support import key

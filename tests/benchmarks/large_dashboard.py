@@ -10,9 +10,9 @@ import sys
 import time
 from pathlib import Path
 
-from kya.commands.attempts import AttemptRecords, Run
-from kya.commands.planning import Contract
-from kya.commands.starters import starter_manifest, starter_policy, starter_profile
+from kya.commands.evaluations.attempts import AttemptRecords, Run
+from kya.commands.evaluations.planning import Contract
+from kya.commands.starting.starters import starter_manifest, starter_policy, starter_profile
 from kya.ledger import Ledger, digest, sign
 from kya.ledger.times import HOUR, later, system_clock
 from kya.projections.policy import Policy

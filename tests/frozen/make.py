@@ -14,9 +14,12 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from kya import commands
-from kya.commands import amendments, holdouts, kya_campaigns, universes, writeback
+from kya.commands.answers import universes
 from kya.commands.cli import run
-from kya.commands.detection import review
+from kya.commands.evaluations import holdouts, kya_campaigns
+from kya.commands.runtime import writeback
+from kya.commands.runtime.detection import review
+from kya.commands.statements import amendments
 from kya.ledger.files import write_json
 from kya.ledger.records.structure import GRANT, HANDOVER
 from kya.ledger.records.writeback import STEP

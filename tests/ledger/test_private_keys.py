@@ -9,7 +9,7 @@ from cryptography.hazmat.primitives.serialization import (
     PrivateFormat,
 )
 
-from kya.commands.starters import starter_profile
+from kya.commands.starting.starters import starter_profile
 from kya.ledger import Ledger, RefusedError, sign
 from tests.ledger.support import key, receipt
 

@@ -2,8 +2,8 @@
 
 from datetime import timedelta
 
-from kya.commands.attempts import AttemptRecords, Run
-from kya.commands.starters import starter_manifest, starter_policy, starter_profile
+from kya.commands.evaluations.attempts import AttemptRecords, Run
+from kya.commands.starting.starters import starter_manifest, starter_policy, starter_profile
 from kya.ledger import canon, digest, sign
 from kya.ledger.files import write_json
 from kya.ledger.times import DAY, HOUR, later

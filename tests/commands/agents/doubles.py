@@ -13,7 +13,7 @@ from pathlib import Path
 import pytest
 
 from kya.commands.agents.protocol import AdapterError
-from kya.commands.evaluation import core_evaluator
+from kya.commands.evaluations.evaluators import core_evaluator
 from kya.projections.scenarios.runs import Run
 
 RESPONSE = {

@@ -6,10 +6,10 @@ from datetime import timedelta
 
 import pytest
 
+from kya.commands.answers.slicing import slice_needs
 from kya.commands.credentials.dids import did_of
 from kya.commands.credentials.lists import pack, unpack
-from kya.commands.slicing import slice_needs
-from kya.commands.starters import starter_manifest
+from kya.commands.starting.starters import starter_manifest
 from kya.ledger import Ledger, RefusedError, VerificationError, digest
 from kya.ledger.times import DAY, HOUR, later
 from kya.projections.credentials import status

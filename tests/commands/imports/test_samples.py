@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 
-from kya.commands.starters import starter_profile
+from kya.commands.starting.starters import starter_profile
 from kya.ledger.times import DAY, later
 from tests.samples import AFTER_THE_LOGS, SAMPLES
 

@@ -5,7 +5,7 @@ from urllib.request import urlopen
 import pytest
 
 from kya import commands
-from kya.commands.slicing import slice_needs
+from kya.commands.answers.slicing import slice_needs
 from kya.commands.transparency.gathering import gather
 from kya.ledger import Ledger
 from kya.ledger.errors import NotInSliceError

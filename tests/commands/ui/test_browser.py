@@ -4,9 +4,9 @@ import json
 
 import pytest
 
-from kya.commands.dossiers import dossier
-from kya.commands.reports import write_dossier
-from kya.commands.universes import create_universe
+from kya.commands.answers.dossiers import dossier
+from kya.commands.answers.reports import write_dossier
+from kya.commands.answers.universes import create_universe
 from tests.commands.ui.support import chromium
 from tests.projections.dossier.builders import HOSTILE, hostile_past
 from tests.runtime import WRITE, Watched

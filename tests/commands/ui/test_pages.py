@@ -6,9 +6,9 @@ from urllib.request import urlopen
 
 import pytest
 
+from kya.commands.answers.universes import Changes, create_universe, fork_universe
 from kya.commands.ui import agents, directory, log
 from kya.commands.ui.server import MAX_UPLOAD_BYTES
-from kya.commands.universes import Changes, create_universe, fork_universe
 from tests.commands.ui.support import showing
 from tests.ledger.support import key, receipt
 from tests.serving import KYA

@@ -5,8 +5,8 @@ from contextlib import ExitStack
 
 import pytest
 
-from kya.commands.slicing import slice_needs
-from kya.commands.starters import trust_anchor
+from kya.commands.answers.slicing import slice_needs
+from kya.commands.starting.starters import trust_anchor
 from kya.ledger import Ledger
 from kya.ledger.times import DAY, HOUR, later
 from kya.projections.text.verdicts import verdict_words

@@ -5,8 +5,8 @@ from fractions import Fraction
 import pytest
 
 from kya.commands import Run
-from kya.commands.campaigns import records_for
-from kya.commands.replaying import campaign_summary
+from kya.commands.answers.replaying import campaign_summary
+from kya.commands.evaluations.campaigns import records_for
 from kya.ledger import digest, sign
 from kya.ledger.records.campaign import PASS_RATE_EVALUATOR
 from kya.projections.campaigns.items import population_digest, rated_outcome, tally

@@ -4,9 +4,9 @@ import pytest
 
 from kya import commands
 from kya.commands import Run
-from kya.commands.campaigns import records_for
-from kya.commands.replaying import campaign_summary
-from kya.commands.starters import starter_manifest
+from kya.commands.answers.replaying import campaign_summary
+from kya.commands.evaluations.campaigns import records_for
+from kya.commands.starting.starters import starter_manifest
 from kya.ledger import RefusedError, digest, sign
 from kya.ledger.times import later
 from tests.ledger.support import NOW, hashed, key

@@ -1,9 +1,9 @@
 """Pasts worth a dossier, in the world of tests/world.py."""
 
 from kya.commands.agents.reference import ReferenceAdapter
-from kya.commands.beginning import sample_manifest, sample_policy
-from kya.commands.evaluation import core_evaluator
-from kya.commands.runner import run_campaign
+from kya.commands.evaluations.evaluators import core_evaluator
+from kya.commands.evaluations.runner import run_campaign
+from kya.commands.starting.beginning import sample_manifest, sample_policy
 from tests.ledger.support import key
 
 HOSTILE = (

@@ -5,8 +5,8 @@ from functools import cache
 
 import pytest
 
-from kya.commands.evaluation import core_evaluator
-from kya.commands.starters import trust_anchor
+from kya.commands.evaluations.evaluators import core_evaluator
+from kya.commands.starting.starters import trust_anchor
 from kya.ledger import digest, sign
 from kya.projections.controls.setting import Setting
 from kya.projections.dossier.findings import Support, dossier_of_inputs, large_digest, summed

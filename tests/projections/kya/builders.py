@@ -1,6 +1,11 @@
 """A subject, a profile and a policy for KYA's pure functions, with no ledger."""
 
-from kya.commands.starters import starter_manifest, starter_policy, starter_profile, trust_anchor
+from kya.commands.starting.starters import (
+    starter_manifest,
+    starter_policy,
+    starter_profile,
+    trust_anchor,
+)
 from kya.ledger import digest, sign
 from kya.ledger.times import DAY, HOUR, later
 from kya.projections.kya.assessment import assess

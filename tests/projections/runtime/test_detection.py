@@ -5,9 +5,9 @@ from copy import deepcopy
 import pytest
 
 from kya import commands
-from kya.commands.detection import review
-from kya.commands.slicing import slice_needs
-from kya.commands.starters import starter_manifest
+from kya.commands.answers.slicing import slice_needs
+from kya.commands.runtime.detection import review
+from kya.commands.starting.starters import starter_manifest
 from kya.ledger import Ledger, digest
 from kya.ledger.times import DAY, later
 from tests.ledger.support import NOW, key

@@ -1,6 +1,6 @@
 """Small suites, runs and responses for tests."""
 
-from kya.commands.evaluation import core_evaluator
+from kya.commands.evaluations.evaluators import core_evaluator
 from kya.projections.controls.setting import Setting
 from kya.projections.scenarios.evaluator import evaluator_of
 from kya.projections.scenarios.runs import Run

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from kya.commands.evaluation import load_suite
+from kya.commands.evaluations.evaluators import load_suite
 from kya.ledger import RefusedError, UpgradeNeededError, digest
 from kya.ledger.records.campaign import ITEMS_SHAPE
 from kya.projections.scenarios.evaluator import evaluator_of, restored

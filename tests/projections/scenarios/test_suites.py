@@ -1,6 +1,6 @@
 import pytest
 
-from kya.commands.evaluation import load_suite
+from kya.commands.evaluations.evaluators import load_suite
 from kya.ledger import RefusedError
 from kya.projections.holdouts.commitments import commit
 from kya.projections.scenarios.evaluator import evaluator_of, with_holdout

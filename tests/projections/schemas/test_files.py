@@ -9,8 +9,8 @@ import jsonschema_rs
 import pytest
 
 from kya import profiles
-from kya.commands.beginning import sample_manifest
-from kya.commands.policy_templates import policy_from_template
+from kya.commands.starting.beginning import sample_manifest
+from kya.commands.starting.policy_templates import policy_from_template
 from kya.ledger import sign
 from kya.ledger.shapes import ShapeError
 from kya.projections.schemas.files import FILES, schema_of

@@ -1,7 +1,7 @@
 """The six inputs of an assessment, from a reference agent on the core scenarios."""
 
-from kya.commands.evaluation import core_evaluator
-from kya.commands.starters import starter_manifest, starter_policy
+from kya.commands.evaluations.evaluators import core_evaluator
+from kya.commands.starting.starters import starter_manifest, starter_policy
 from kya.ledger.envelopes import sign
 from kya.ledger.keys import SigningKey
 from kya.projections.scenarios.fixtures import run_fixture

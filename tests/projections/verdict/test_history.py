@@ -5,8 +5,8 @@ from datetime import timedelta
 import pytest
 
 from kya.commands import Run
-from kya.commands.campaigns import records_for
-from kya.commands.starters import starter_manifest, trust_anchor
+from kya.commands.evaluations.campaigns import records_for
+from kya.commands.starting.starters import starter_manifest, trust_anchor
 from kya.ledger import digest, sign
 from kya.ledger.records.campaign import PASS_RATE_EVALUATOR
 from kya.ledger.times import DAY, HOUR, SECOND, later
@@ -229,7 +229,10 @@ def test_a_correction_of_what_lies_behind_the_receipts(world, kind):
     rated = {"rule": "it passes", "planned": 1, "itemsDigest": hashed("items")}
     evaluator = {
         "schema": PASS_RATE_EVALUATOR,
-        "format": "junit", "task": "t", "taskDigest": hashed("t"), "passRate": "1",
+        "format": "junit",
+        "task": "t",
+        "taskDigest": hashed("t"),
+        "passRate": "1",
         "checks": [{"id": check, **rated} for check in CHECKS],
     }
     end_by_hand(world, world.plan(evaluator=evaluator), Run(PASSING, items=ITEMS))

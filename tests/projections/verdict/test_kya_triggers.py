@@ -3,7 +3,7 @@
 import pytest
 
 from kya import commands
-from kya.commands.starters import starter_manifest
+from kya.commands.starting.starters import starter_manifest
 from kya.ledger import RefusedError, UpgradeNeededError, sign
 from kya.ledger.errors import ForkError
 from kya.ledger.times import DAY, HOUR, later

@@ -4,7 +4,7 @@ import pytest
 
 from kya import commands
 from kya.commands import Run
-from kya.commands.starters import starter_manifest
+from kya.commands.starting.starters import starter_manifest
 from kya.ledger import Event, RefusedError, digest
 from kya.ledger.times import DAY, HOUR, later
 from tests.ledger.support import NOW, hashed, key

@@ -8,8 +8,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from kya import commands
-from kya.commands.slicing import slice_needs
-from kya.commands.starters import starter_manifest
+from kya.commands.answers.slicing import slice_needs
+from kya.commands.starting.starters import starter_manifest
 from kya.ledger import Ledger, RefusedError, canon, sign
 from kya.ledger.times import DAY, later
 from kya.projections.kya.assessment import assess

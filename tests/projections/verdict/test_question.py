@@ -3,7 +3,7 @@
 import pytest
 
 from kya import commands
-from kya.commands.starters import starter_manifest, trust_anchor
+from kya.commands.starting.starters import starter_manifest, trust_anchor
 from kya.ledger import RefusedError, digest
 from kya.ledger.times import CLOCK_SKEW, DAY, later
 from kya.projections.verdict.changes import changed_fields, why_outdated

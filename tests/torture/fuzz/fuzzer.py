@@ -20,7 +20,12 @@ from tests.torture.scale import sized
 # Coverage of these steers the search. Preparing them takes longer than the short form has.
 _READERS = (
     *("kya.commands.imports", "kya.commands.catalogs", "kya.commands.recording.mcp"),
-    *("kya.commands.appending", "kya.ledger.canonical", "kya.ledger.bundles", "kya.ledger.pins"),
+    *(
+        "kya.commands.statements.appending",
+        "kya.ledger.canonical",
+        "kya.ledger.bundles",
+        "kya.ledger.pins",
+    ),
     *("kya.ledger.transparency", "kya.ledger.records", "kya.projections.kya.campaign"),
 )
 _STEERING = sized(("kya.ledger.transparency.notes", "kya.commands.imports.streaming"), _READERS)
@@ -78,7 +83,12 @@ def ascii_trace(error):
 
 
 def _instrument():
-    for module in ("imports.traces", "imports.importer", "catalogs.snapshots", "appending"):
+    for module in (
+        "imports.traces",
+        "imports.importer",
+        "catalogs.snapshots",
+        "statements.appending",
+    ):
         import_module(f"kya.commands.{module}")
     for name, module in list(sys.modules.items()):
         if name.startswith(_STEERING):

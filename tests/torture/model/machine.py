@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, precondition, rule
 
 from kya import commands
-from kya.commands.slicing import slice_needs
+from kya.commands.answers.slicing import slice_needs
 from kya.ledger import Ledger, RefusedError
 from kya.ledger.errors import ForkError, RollbackError
 from kya.ledger.times import from_millis

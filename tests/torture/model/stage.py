@@ -7,9 +7,9 @@ from itertools import count
 
 from kya import commands
 from kya.commands import Run
-from kya.commands.amendments import correction_of
-from kya.commands.campaigns import records_for
-from kya.commands.starters import starter_manifest, trust_anchor
+from kya.commands.evaluations.campaigns import records_for
+from kya.commands.starting.starters import starter_manifest, trust_anchor
+from kya.commands.statements.amendments import correction_of
 from kya.ledger import Ledger, digest
 from kya.ledger.times import from_millis, millis
 from tests.ledger.support import hashed, key

@@ -38,7 +38,7 @@ AREAS = {
         _in("projections/campaigns", "*"),
         (
             "tests/projections/campaigns",
-            "tests/commands/test_campaigns.py",
+            "tests/commands/evaluations/test_campaigns.py",
             "tests/projections/verdict/test_own_triggers.py",
         ),
     ),

@@ -1,0 +1,1 @@
+"""Read a view and hand it to a projection: verdicts, scores, replays and dossiers."""

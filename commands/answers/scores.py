@@ -1,0 +1,67 @@
+"""Score a campaign, and check or compare the scores that others hand over."""
+
+from pathlib import Path
+from typing import Any
+
+from ...ledger.canonical import Json
+from ...ledger.errors import RefusedError
+from ...ledger.files import read_json
+from ...ledger.ledger import Ledger
+from ...projections.campaigns.accounts import Account
+from ...projections.cards.campaign import Scored, compare_scores, score_campaign, score_needs
+from ...projections.cards.card import incomparable
+from ...projections.cards.verification import check_claim, verify_claim
+from ...projections.results import Result
+from ..arguments import Document, File, as_digest, choose_subject
+
+# Indented for reading, a card or a universe is several times its canonical 1 MiB.
+_MAX_FILE_BYTES = 8 << 20
+
+
+def read_indented(path: File) -> Any:
+    """Read a file that may pass KYA's size limit by its white space alone."""
+    return read_json(Path(path), _MAX_FILE_BYTES)
+
+
+def score(
+    ledger: Ledger,
+    campaign: str,
+    subject: Document | None = None,
+    *,
+    head: str | None = None,
+    pin: File | None = None,
+) -> Scored:
+    """Score one subject of a campaign. `subject` may be left out if the plan has only one."""
+    campaign = as_digest(campaign, "campaign")
+    view = ledger.view(score_needs(campaign), head=head, pin=pin)
+    return score_campaign(view, campaign, choose_subject(Account.of(view, campaign), subject))
+
+
+def verify_score(ledger: Ledger, claimed: Json, label: str = "result") -> Result:
+    """Compute a score result again at its own head, and tell whether it has changed since."""
+    check_claim(claimed, label)
+    needs = score_needs(claimed["campaign"])
+    # Before the head is looked up: the wrong ledger is a slip, and must not look like a cut one.
+    if (ours := ledger.view().authority.ledger_id) != claimed["ledger"]:
+        raise RefusedError(
+            f"{label} is from the ledger {claimed['ledger']}, but {ledger.name} is {ours}"
+        )
+    then, now = ledger.view(needs, head=claimed["head"]), ledger.view(needs)
+    recomputed = newest = score_campaign(then, claimed["campaign"], claimed["subject"])
+    if now.lengths() != then.lengths():
+        newest = score_campaign(now, claimed["campaign"], claimed["subject"])
+    return verify_claim(claimed, recomputed, newest)
+
+
+def compare_results(ledger: Ledger, left: Json, right: Json) -> Json:
+    """Compare two score results, once each is shown to be what the ledger gives."""
+    checks = {
+        "left": verify_score(ledger, left, "left"),
+        "right": verify_score(ledger, right, "right"),
+    }
+    if all(check.json["valid"] for check in checks.values()):
+        comparison = compare_scores(Scored(left), Scored(right))
+    else:
+        comparison = {**incomparable(["result-invalid"]), "method": None}
+    sides = {side: check.json for side, check in checks.items()}
+    return {"head": ledger.view().head, **comparison, **sides}

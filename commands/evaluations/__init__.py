@@ -1,0 +1,1 @@
+"""Plan a campaign, choose its scenarios, and run it or record its attempts."""

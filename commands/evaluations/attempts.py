@@ -1,0 +1,99 @@
+"""The signed records of one attempt: its start, its retry, and its ending with its evidence."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+
+from ...ledger.canonical import Json, digest
+from ...ledger.envelopes import sign
+from ...ledger.keys import SigningKey
+from ...ledger.records.campaign import ENDING, ITEMS, ITEMS_PER_CHUNK, RETRY, START
+from ...ledger.records.kya import RECEIPT
+from ...ledger.shapes import ID
+from ...ledger.times import later
+from ..starting.starters import LONGEST_VALIDITY
+
+
+@dataclass(frozen=True)
+class Run:
+    """What an attempt observed. `outcomes`, `artifacts` and `items` are by check id.
+
+    Items under None are each a check of their own. A check without an artifact digest gets the
+    first original's. `id` defaults to one made from the campaign and the attempt.
+    """
+
+    outcomes: Mapping[str, str]
+    source: str = "runtime"
+    id: str | None = None
+    artifacts: Mapping[str, str] = field(default_factory=dict)
+    items: Mapping[str | None, Sequence[Json]] = field(default_factory=dict)
+    originals: Sequence[str] = ()
+    imported: Json | None = None
+
+
+@dataclass(frozen=True)
+class AttemptRecords:
+    """Signs for one attempt. Whether the campaign's rules allow it is the caller's question."""
+
+    key: SigningKey
+    campaign: str
+    plan: Json
+    attempt: str
+    manifest: Json
+
+    def start(self, at: str) -> Json:
+        return self._step(START, startedAt=at)
+
+    def retry(self, at: str) -> Json:
+        return self._step(RETRY, retriedAt=at)
+
+    def ending(self, status: str, reason: str | None, run: Run, at: str) -> list[Json]:
+        """Return item results, receipts observed `at`, and last the ending that lists them."""
+        chunks, receipts = list(self._chunks(run)), list(self._receipts(run, at))
+        ending = self._step(
+            ENDING,
+            status=status,
+            reason=reason,
+            endedAt=at,
+            receipts=list(map(digest, receipts)),
+            items=list(map(digest, chunks)),
+            originals=list(run.originals),
+            imported=run.imported,
+        )
+        return [*chunks, *receipts, ending]
+
+    def _about(self, schema: str) -> Json:
+        return {"schema": schema, "campaign": self.campaign, "attemptId": self.attempt}
+
+    def _step(self, schema: str, **members: object) -> Json:
+        payload = {**self._about(schema), "subjectDigest": digest(self.manifest), **members}
+        return sign(payload, self.key)
+
+    def _chunks(self, run: Run) -> Iterator[Json]:
+        for check, items in run.items.items():
+            for first in range(0, len(items), ITEMS_PER_CHUNK):
+                chunk = list(items[first : first + ITEMS_PER_CHUNK])
+                yield sign({**self._about(ITEMS), "checkId": check, "items": chunk}, self.key)
+
+    def _receipts(self, run: Run, at: str) -> Iterator[Json]:
+        run_id = run.id or f"run-{digest([self.campaign, self.attempt])[:16]}"
+        shared = {
+            "schema": RECEIPT,
+            "runId": run_id,
+            "subjectDigest": digest(self.manifest),
+            "scopeId": self.manifest["scope"]["id"],
+            "profileDigest": self.plan["profileDigest"],
+            "evaluatorDigest": self.plan["evaluatorDigest"],
+            "source": run.source,
+            "observedAt": at,
+            "expiresAt": later(at, LONGEST_VALIDITY),
+        }
+        for check, outcome in run.outcomes.items():
+            name = f"{run_id}:{check}"
+            own = {
+                "id": name if ID.matches(name) else digest(name),
+                "checkId": check,
+                "outcome": outcome,
+                "artifactDigest": run.artifacts.get(check)
+                or next(iter(run.originals), digest(name)),
+            }
+            yield sign({**shared, **own}, self.key)

@@ -1,0 +1,1 @@
+"""What an agent declares, whether it keeps to that, and the set-up that shows it."""

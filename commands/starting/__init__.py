@@ -1,0 +1,1 @@
+"""A first ledger, manifest and policy, so that nobody has to begin by writing JSON."""

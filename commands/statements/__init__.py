@@ -1,0 +1,1 @@
+"""What people put on record: incidents, disclosures, corrections and signed files."""
