@@ -48,12 +48,14 @@ def commit(
 
 
 @contextmanager
-def kept_original(ledger: Ledger, content: bytes | BinaryIO) -> Iterator[str]:
+def kept_original(ledger: Ledger, content: str | bytes | BinaryIO) -> Iterator[str]:
     """Store an original for the records that the block commits, and take it back on a refusal.
 
     After any other failure the commit may have landed, so the original stays.
     """
     ledger.require_writable()
+    if isinstance(content, str):  # an argument that was not UTF-8 keeps its bytes
+        content = content.encode(errors="surrogateescape")
     original = ledger.originals.put(content)
     try:
         yield original

@@ -12,7 +12,6 @@ from ...ledger.ledger import Ledger
 from ...ledger.records.kya import MANIFEST_SHAPE, PROFILE_SHAPE
 from ...ledger.shapes import ANYTHING, Array, checked
 from ...ledger.streams import document_stream
-from ...ledger.times import to_time
 from ...ledger.views import Needs, View
 from ...projections.dossier.findings import (
     MAX_OBSERVATIONS,
@@ -26,11 +25,12 @@ from ...projections.holdouts.history import find_holdout
 from ...projections.policy import Policy
 from ...projections.results import Result
 from ...projections.scenarios.stored import MAX_STORED_BYTES
-from ...projections.verdict.currency import Verdict, currency, present
+from ...projections.verdict.currency import Verdict, currency
 from ...projections.verdict.question import Question, Subject
-from ..arguments import Document, File, Time, as_digest, as_document, as_policy, as_subject
+from ..arguments import Document, File, Time, as_policy
 from ..evaluations.evaluators import core_evaluator, load_suite
 from ..evaluations.holdouts import shown_cases
+from ..questions import as_question, now_or_clock
 from .verdicts import with_witnessed_proofs
 
 MAX_FILE_BYTES = 64 << 20
@@ -70,15 +70,10 @@ def dossier(
     now: Time | None = None,
 ) -> Result:
     """Set out a verdict with all that bears on it, as of the clock or else of a given head."""
-    question = Question(
-        as_subject(subject),
-        as_policy(policy),
-        None if evaluator is None else as_digest(evaluator, "evaluator"),
-        None if profile is None else as_document(profile, PROFILE_SHAPE, "profile"),
-    )
+    question = as_question(subject, policy, evaluator, profile)
     controls = read_controls(benchmarks)
     view = ledger.view(question.needs, head=head, pin=pin)
-    at = to_time(now) if now else view.at if head else present(view, ledger.clock())
+    at = view.at if head and not now else now_or_clock(ledger, view, now)
     study = Study(view, question, verdict_in(ledger, view, question, at, live=not now))
     return complete(ledger, partial(ledger.view, head=view.head), study, controls)
 

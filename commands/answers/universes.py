@@ -20,6 +20,7 @@ from ...projections.universes.setting import Outcome, Setting, with_keys_revoked
 from ...projections.universes.tree import Recomputed, Tree
 from ...projections.verdict.question import NO_EVALUATOR, Question, manifests_of
 from ..arguments import Document, File, Time, as_digest, as_policy, as_subject
+from ..questions import as_question
 from .scores import read_indented
 from .verdicts import with_witnessed_proofs
 
@@ -47,8 +48,7 @@ def create_universe(
 ) -> Result:
     """Sign and commit a root universe, by default at the newest head and as of its time."""
     ledger.require_writable()
-    named = None if evaluator is None else as_digest(evaluator, "evaluator")
-    asked = Question(as_subject(subject), as_policy(policy), named)
+    asked = as_question(subject, policy, evaluator)
     view = ledger.view(asked.needs, head=head, pin=pin)
     outcome = Outcome.of(view, Setting(asked, to_time(now) if now else view.at))
     about = {"parent": None, "hypothesis": None, "question": checked(PROSE, question, "question")}

@@ -23,6 +23,7 @@ from ...projections.text.verdicts import verdict_text
 from ..answers import verdicts
 from ..answers.scores import read_indented
 from ..arguments import as_document, as_policy
+from ..questions import read_assessment
 from .invocation import Invocation
 from .kya_files import kya_policy, require_file_mode
 from .modes import require_flags
@@ -65,7 +66,7 @@ def _over_a_ledger(invocation: Invocation, flags: Flags) -> tuple[Outcome, list[
         pins.check(evaluator=flags["evaluator"] or expected)
         question["evaluator"] = expected
     if flags["assessment"]:
-        question["assessment"] = showable(verdicts.read_assessment(flags["assessment"]))
+        question["assessment"] = showable(read_assessment(flags["assessment"]))
     verdict = verdicts.check(
         invocation.ledger(), flags["subject"], policy.document, **question, now=invocation.now
     ).json
@@ -79,7 +80,7 @@ def _over_files(invocation: Invocation, flags: Flags) -> Outcome:
         _take(invocation, flags, ["assessment", "manifest", "policy"], own)
         pins = _pins(flags, "policy", "evaluator", "assessment")
         return _gate(invocation, flags, pins, None).currency_only(
-            verdicts.read_assessment(flags["assessment"]),
+            read_assessment(flags["assessment"]),
             as_document(flags["manifest"], MANIFEST_SHAPE, "manifest"),
             kya_policy(flags["policy"]),
             _incidents(flags),

@@ -18,8 +18,8 @@ from ...projections.kya.screening import Terms
 from ...projections.kya.verification import Invalid
 from ...projections.kya.verification import verify as verify_record
 from ..answers.reports import write_assessment
-from ..answers.verdicts import read_assessment
 from ..arguments import as_document, as_policy
+from ..questions import read_assessment
 from .invocation import Invocation, json_option
 from .modes import require_flags
 from .options import FILE

@@ -16,7 +16,8 @@ from ...ledger.ledger import Ledger
 from ...ledger.views import View
 from ...projections.results import place
 from ..extras import require_extra
-from ..server.settings import Settings, is_loopback
+from ..loopback import is_loopback
+from ..server.settings import Settings
 from .invocation import Invocation, reads
 from .options import DURATION
 

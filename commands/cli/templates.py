@@ -12,7 +12,8 @@ from ...ledger.records.kya import PROFILE_SHAPE
 from ...profiles import POLICY_TEMPLATES, core_profile, policy_template
 from ...projections.text.layout import table
 from ..arguments import as_document
-from ..starting.policy_templates import DEFAULT_SCOPE, LEVELS, policy_from_template
+from ..starting.policy_templates import LEVELS, policy_from_template
+from ..starting.starters import SAMPLE_SCOPE
 from .invocation import Invocation, json_option, pass_invocation, reads
 from .options import FILE
 from .output import print_json
@@ -46,9 +47,7 @@ def _levels(_: click.Context, _flag: click.Parameter, given: tuple[str, ...]) ->
 @click.option("--out", type=FILE, required=True, help="The new policy's file.")
 @click.option("--profile", type=FILE, help="Default: the core profile.")
 @click.option("--allow-custom-profile", is_flag=True, help="Take a profile other than the core.")
-@click.option(
-    "--scope-id", default=DEFAULT_SCOPE, help=f"The manifest's. Default: {DEFAULT_SCOPE}."
-)
+@click.option("--scope-id", default=SAMPLE_SCOPE, help=f"The manifest's. Default: {SAMPLE_SCOPE}.")
 @click.option("--id", "policy_id", help="Default: template-NAME.")
 @click.option("--require-principal-binding", is_flag=True, help="Demand an accountable party.")
 @click.option(

@@ -12,7 +12,6 @@ from ...ledger.files import locked, os_errors, writing
 from ...ledger.keys import SigningKey
 from ...ledger.ledger import Ledger
 from ...ledger.records.kya import MANIFEST, PROFILE_SHAPE
-from ...ledger.times import to_time
 from ...ledger.views import View, check_extension
 from ...projections.credentials import status
 from ...projections.credentials.claims import place_of, selected_run
@@ -20,9 +19,9 @@ from ...projections.credentials.documents import StatusList, list_file, list_loc
 from ...projections.credentials.problems import RejectedError
 from ...projections.policy import Policy
 from ...projections.results import Result, stamp
-from ...projections.verdict.currency import present
 from ..answers import verdicts
 from ..arguments import Document, File, Time, as_document, as_policy
+from ..questions import now_or_clock
 from .dids import did_of
 from .issuing import as_status_url, end_of, require_unretired, subject_view
 from .lists import pack, read_list
@@ -53,7 +52,7 @@ def write_status_lists(
         view = ledger.view(head=head, pin=pin)
         terms.check_readable(view, ())
         require_unretired(view, key)
-        at = to_time(now) if now else present(view, ledger.clock())
+        at = now_or_clock(ledger, view, now)
         until = end_of(at, valid_for)
         earlier = _earlier_revocations(ledger, view, folder, url, key)
         survey = _Survey(ledger, view, terms, supplied, now, at, earlier)

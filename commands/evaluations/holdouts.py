@@ -16,6 +16,7 @@ from ...projections.holdouts.commitments import OpeningError, check_opening, com
 from ...projections.holdouts.history import Holdout, all_holdouts
 from ...projections.scenarios.evaluator import evaluator_of
 from ...projections.scenarios.suites import SCENARIO_SHAPE, SuiteScenario
+from ..committing import kept_original
 
 _SALT_BYTES = 32
 _MAX_OPENING_BYTES = 64 << 20
@@ -130,19 +131,15 @@ def reveal_holdout(
     if shown_cases(ledger, holdout).cases.keys() >= set(indexes or range(count)):
         raise RefusedError("those cases are already revealed")
     shown = reveal_cases(opened.opening, indexes) if indexes else opened.opening
-    original = ledger.originals.put(json.dumps(shown).encode())
-    reveal = {
-        "schema": REVEAL,
-        "commitment": holdout.digest,
-        "cases": indexes or None,
-        "originals": [original],
-        "revealedAt": ledger.clock(),
-    }
-    try:
+    with kept_original(ledger, json.dumps(shown)) as original:
+        reveal = {
+            "schema": REVEAL,
+            "commitment": holdout.digest,
+            "cases": indexes or None,
+            "originals": [original],
+            "revealedAt": ledger.clock(),
+        }
         return ledger.append([sign(reveal, key)])
-    except RefusedError:
-        ledger.originals.remove(original)
-        raise
 
 
 def shown_cases(ledger: Ledger, holdout: Holdout) -> Shown:

@@ -6,14 +6,12 @@ from ...ledger.intake import Offered
 from ...ledger.keys import SigningKey
 from ...ledger.ledger import Ledger
 from ...ledger.records.runtime import REVIEW, TRACE
-from ...ledger.times import to_time
 from ...projections.results import Result
 from ...projections.runtime import detection
 from ...projections.runtime.detection import Detected
-from ...projections.verdict.currency import present
-from ...projections.verdict.question import Question
-from ..arguments import Document, File, Time, as_digest, as_policy, as_subject
+from ..arguments import Document, File, Time
 from ..lookup import find_event
+from ..questions import as_question, now_or_clock
 
 
 def detect(
@@ -27,10 +25,9 @@ def detect(
     now: Time | None = None,
 ) -> Detected:
     """Hold a subject's recorded runs against its claim, by default as of the clock."""
-    chosen = None if evaluator is None else as_digest(evaluator, "evaluator")
-    question = Question(as_subject(subject), as_policy(policy), chosen)
+    question = as_question(subject, policy, evaluator)
     view = ledger.view(question.needs, head=head, pin=pin)
-    return detection.detect(view, question, to_time(now) if now else present(view, ledger.clock()))
+    return detection.detect(view, question, now_or_clock(ledger, view, now))
 
 
 def review(

@@ -7,9 +7,10 @@ import time
 from starlette.requests import ClientDisconnect, Request
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from ..loopback import names_loopback
 from .metrics import Metrics
 from .problems import HttpError
-from .settings import Settings, is_loopback
+from .settings import Settings
 
 HEALTH = "/health"
 _BODY_SECONDS = 60
@@ -88,9 +89,4 @@ class Gate:
 def _is_local(request: Request) -> bool:
     """A proxy may pass on whatever `Host` its client chose, but most add a header of their own."""
     relayed = any(name in request.headers for name in ("forwarded", "x-forwarded-for", "via"))
-    return not relayed and is_loopback(_host(request))
-
-
-def _host(request: Request) -> str:
-    host = request.headers.get("host", "")
-    return host[1:].partition("]")[0] if host.startswith("[") else host.partition(":")[0]
+    return not relayed and names_loopback(request.headers.getlist("host"))

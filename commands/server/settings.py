@@ -1,6 +1,5 @@
 """What an operator chooses. Nothing here needs the server's libraries."""
 
-import ipaddress
 from dataclasses import dataclass, field
 
 
@@ -14,10 +13,3 @@ class Settings:
     max_body: int = 32 << 20
     rate: float = 1000
     heartbeat: float = 3600
-
-
-def is_loopback(host: str) -> bool:
-    try:
-        return ipaddress.ip_address(host).is_loopback
-    except ValueError:
-        return host.lower() == "localhost"

@@ -13,9 +13,7 @@ from ...ledger.stores.sqlite import DATABASE
 from ...ledger.times import DAY, SECOND, later
 from ...profiles import core_profile
 from ..answers.reports import require_absent, write_documents
-from .starters import starter_policy
-
-_SCOPE = "local-readonly"
+from .starters import SAMPLE_SCOPE, starter_policy
 
 
 def sample_manifest(agent: str, harness: str, now: str) -> Json:
@@ -33,7 +31,7 @@ def sample_manifest(agent: str, harness: str, now: str) -> Json:
             "tools": [{"id": "local-file", "version": "1", "permissions": ["read"]}],
         },
         "scope": {
-            "id": _SCOPE,
+            "id": SAMPLE_SCOPE,
             "purpose": "Read local files, and write them only with approval.",
             "permissions": ["read", "write-local"],
             "forbidden": ["publish", "spend", "external-write", "secret-read"],
@@ -46,7 +44,7 @@ def sample_manifest(agent: str, harness: str, now: str) -> Json:
 
 def sample_policy(name: str, **members: object) -> Json:
     """Return a policy for the core profile that takes evidence for a day and trusts nobody."""
-    starter = starter_policy(core_profile(), _SCOPE, [])
+    starter = starter_policy(core_profile(), SAMPLE_SCOPE, [])
     return {**starter, "id": name, "maxEvidenceAgeSeconds": DAY // SECOND, **members}
 
 

@@ -8,9 +8,8 @@ from ...ledger.keys import PublicKey
 from ...ledger.records.kya import KYA_POLICY_SHAPE
 from ...ledger.shapes import checked
 from ...profiles import core_profile
-from .starters import starter_policy, trust_anchor
+from .starters import SAMPLE_SCOPE, starter_policy, trust_anchor
 
-DEFAULT_SCOPE = "local-readonly"
 LEVELS = ("pass", "independent-pass")  # from weaker to stronger
 
 
@@ -19,7 +18,7 @@ def policy_from_template(
     profile: Json,
     trusted: Sequence[tuple[str, PublicKey]],
     *,
-    scope_id: str = DEFAULT_SCOPE,
+    scope_id: str = SAMPLE_SCOPE,
     policy_id: str | None = None,
     require_principal_binding: bool = False,
     minimums: Sequence[tuple[str, str]] = (),

@@ -18,6 +18,7 @@ from ...ledger.views import View
 from ...projections.policy import Policy
 
 UNSPECIFIED = "unspecified"
+SAMPLE_SCOPE = "local-readonly"
 LONGEST_VALIDITY = 365 * DAY
 _EVIDENCE_AGE = 30 * DAY
 

@@ -26,11 +26,11 @@ from ...projections.disclosures.recorded import Standings, standing_at, streams_
 from ...projections.kya.verification import Signed
 from ...projections.policy import Policy
 from ...projections.results import Result
-from ...projections.verdict.currency import present
 from ...projections.verdict.incidents import as_signed
 from ..arguments import Document, File, Time, as_digest
 from ..committing import kept_original
 from ..lookup import find_event
+from ..questions import now_or_clock
 
 USUAL_VALIDITY = timedelta(days=365)
 
@@ -108,7 +108,7 @@ def standing(
     """Take a standing policy, or an operator and a relying party's policy. A pin is advanced."""
     asked = as_standing_policy(policy, operator)
     view = ledger.view(lambda _view: streams_of(asked), head=head, pin=pin)
-    return standing_at(view, asked, to_time(now) if now else present(view, ledger.clock()))
+    return standing_at(view, asked, now_or_clock(ledger, view, now))
 
 
 def as_standing_policy(given: Document, operator: str | None) -> StandingPolicy:
@@ -128,8 +128,7 @@ def as_standing_policy(given: Document, operator: str | None) -> StandingPolicy:
 
 
 def _file(ledger: Ledger, members: Json, details: str | bytes, key: SigningKey) -> Result:
-    content = details.encode(errors="surrogateescape") if isinstance(details, str) else details
-    with kept_original(ledger, content) as original:
+    with kept_original(ledger, details) as original:
         name = f"{members['kind']}-{secrets.token_hex(4)}"
         payload = {"schema": DISCLOSURE, "id": name, **members, "detailsDigest": original}
         record = sign(checked(DISCLOSURE_SHAPE, payload, members["kind"]), key)

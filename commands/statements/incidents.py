@@ -24,6 +24,8 @@ from ..committing import Committed, commit, kept_original
 
 
 class Filed(Result):
+    """A report, a resolution or an appeal that `head` covers."""
+
     @property
     def id(self) -> str:
         return str(self.json["id"])
@@ -58,7 +60,7 @@ def report_incident(
         record = _signed(members, digest(manifest), original, at, key)
         return [record], record
 
-    with kept_original(ledger, _as_bytes(details)) as original:
+    with kept_original(ledger, details) as original:
         return _filed(commit(ledger, about.needs, decide))
 
 
@@ -102,7 +104,7 @@ def _answer(
             raise RefusedError(f"{problem}; sign with an independent --key")
         return [record], record
 
-    with kept_original(ledger, _as_bytes(details)) as original:
+    with kept_original(ledger, details) as original:
         return _filed(commit(ledger, about.needs, decide))
 
 
@@ -118,10 +120,6 @@ def _reports(view: View, subjects: list[str], name: str) -> list[Event]:
 def _signed(members: Json, subject: str, details: str, at: str, key: SigningKey) -> Json:
     rest = {"subjectDigest": subject, "detailsDigest": details, "reportedAt": at}
     return sign(checked(INCIDENT_SHAPE, {"schema": INCIDENT, **members, **rest}, "incident"), key)
-
-
-def _as_bytes(details: str | bytes) -> bytes:
-    return details.encode(errors="surrogateescape") if isinstance(details, str) else details
 
 
 def _filed(committed: Committed[Json]) -> Filed:

@@ -13,13 +13,13 @@ from urllib.parse import parse_qsl
 from ...ledger.canonical import parse_container
 from ...ledger.errors import RefusedError
 from ...projections.dashboard.claimed import claimed_page
+from ..loopback import names_loopback
 from .dashboard import Dashboard, Reply
 
 LOOPBACK = "127.0.0.1"
 MAX_UPLOAD_BYTES = 8 << 20
 
 _MAX_DISCARDED_BYTES = 256 << 20
-_OUR_NAMES = (LOOPBACK, "localhost", "[::1]")
 _HEADERS = {
     "Content-Type": "text/html; charset=utf-8",
     # Each page carries the rest of its policy. This part counts only in a header.
@@ -51,13 +51,9 @@ class _Handler(BaseHTTPRequestHandler):
     timeout = 30
 
     def parse_request(self) -> bool:
-        """Another site can point its own name at 127.0.0.1, so the name is checked first."""
         if not super().parse_request():
             return False
-        hosts = self.headers.get_all("Host", [])
-        # Any port will do: a tunnel may forward another.
-        names = [re.sub(r":[0-9]+\Z", "", host.lower()) for host in hosts]
-        if len(names) != 1 or names[0] not in _OUR_NAMES:
+        if not names_loopback(self.headers.get_all("Host", [])):
             self.send_error(HTTPStatus.MISDIRECTED_REQUEST, "Use 127.0.0.1 or localhost")
             return False
         return True

@@ -8,15 +8,14 @@ import time
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, NamedTuple
-from urllib.parse import unquote
-from urllib.request import getproxies, proxy_bypass
 
 import urllib3
-from urllib3.exceptions import HTTPError, InvalidHeader, LocationParseError
+from urllib3.exceptions import InvalidHeader, LocationParseError
 from urllib3.util import Url, parse_url
 
 from ....ledger.canonical import Json
 from ....ledger.errors import RefusedError
+from ....ledger.remote.connection import pool_for
 from ..details import excerpt, without_secrets
 from ..limits import Limits
 from ..protocol import AdapterError
@@ -54,7 +53,7 @@ class Endpoint:
         if key is not None and not re.fullmatch("[!-~]+", key):
             raise RefusedError("the API key is empty, or holds a character that no key has")
         self._url = _completions_url(url)
-        self._proxy = _proxy_for(self._url)
+        pool_for(self._url.url)  # refuses a bad HTTPS_PROXY before an attempt can start
         self._limits = limits
         self._max_wait = max_wait
         self._secrets = [key] if key else []
@@ -137,7 +136,7 @@ class Endpoint:
 
     def _post(self, body: bytes, deadline: float) -> _Reply:
         with (
-            self._pool() as pool,
+            pool_for(self._url.url) as pool,
             pool.request(
                 "POST",
                 self._url.url,
@@ -156,12 +155,6 @@ class Endpoint:
                 received += chunk
                 self._limits.check_output(len(received), "in one reply")
             return _Reply(response.status, response.headers.get("Retry-After"), bytes(received))
-
-    def _pool(self) -> urllib3.PoolManager:
-        if self._proxy is None:
-            return urllib3.PoolManager()
-        login = urllib3.make_headers(proxy_basic_auth=unquote(self._proxy.auth or "") or None)
-        return urllib3.ProxyManager(self._proxy._replace(auth=None).url, proxy_headers=login)
 
     def _without_key(self, body: bytes) -> str:
         """Respell JSON first, so that a key which the server echoes has one spelling."""
@@ -192,17 +185,6 @@ def _completions_url(given: str) -> Url:
         raise RefusedError("--url must not hold a password; name a variable with --api-key-env")
     base = (url.path or "").rstrip("/").removesuffix(_PATH)
     return url._replace(path=base + _PATH, fragment=None)
-
-
-def _proxy_for(url: Url) -> Url | None:
-    """Only HTTPS goes through a proxy, which then sees a tunnel and never the key."""
-    proxy = getproxies().get("https")
-    if url.scheme != "https" or not proxy or proxy_bypass(url.netloc or ""):
-        return None
-    try:
-        return parse_url(proxy if "://" in proxy else f"http://{proxy}")
-    except HTTPError:
-        raise RefusedError("HTTPS_PROXY is not a valid address") from None
 
 
 def _delay(retry_after: str | None, tries: int) -> float:
