@@ -102,3 +102,12 @@ def test_every_record_type_is_in_the_format():
     filing, members = ((ROOT / f"docs/{name}.md").read_text() for name in ("format", "records"))
     assert [name for name in RECORD_TYPES if f"`{name}`" not in filing] == []
     assert [name for name in RECORD_TYPES if (filing + members).count(f"`{name}`") < 2] == []
+
+
+def test_each_promise_names_a_test_that_exists():
+    rows = [line for line in (ROOT / "docs/promises.md").read_text().splitlines() if "| `" in line]
+    named = [name for row in rows for name in re.findall(r"`([^`]+)`", row.split("|")[2])]
+    assert len(named) > 20
+    for file, _, test in (name.partition("::") for name in named):
+        path = ROOT / "tests" / file
+        assert any(path.glob("test_*.py")) or f"def {test or 'test_'}" in path.read_text()
