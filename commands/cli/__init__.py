@@ -14,7 +14,7 @@ from ...ledger.errors import (
     UpgradeNeededError,
     VerificationError,
 )
-from .groups import LazyGroup
+from .groups import RootGroup
 from .invocation import Invocation, ledger_option
 from .output import INTERRUPTED, NOT_VERIFIED, REFUSED, print_json, warn
 
@@ -23,19 +23,42 @@ _COMMANDS = {
     "Assessors": {
         "import": "importing:import_",
         "campaign": "campaign:campaign",
-        "append": "records:append",
         "incident": "incident:incident",
-        "correct": "amendments:correct",
         "export": "sharing:export_",
-    },
-    "Measuring agents": {
-        "probe": "inventory:probe",
-        "inspect": "inventory:inspect",
-        "transcript": "transcript:transcript",
-        "holdout": "holdout:holdout",
+        "append": "records:append",
+        "correct": "amendments:correct",
         "score": "score:score",
+        "holdout": "holdout:holdout",
+        "inspect": "inventory:inspect",
+        "probe": "inventory:probe",
+        "transcript": "transcript:transcript",
+        "disclosure": "disclosure:disclosure",
     },
-    "Runtime evidence": {
+    "Auditors": {
+        "replay": "auditing:replay",
+        "audit": "auditing:audit",
+        "head": "browsing:head",
+        "log": "browsing:log",
+        "show": "browsing:show",
+        "verify": "kya_files:verify",
+        "verifier": "verifier:verifier",
+        "dossier-verify": "dossier:dossier_verify",
+        "scan": "scan:scan",
+    },
+    "Relying parties": {
+        "pin": "sharing:pin",
+        "currency": "verdicts:currency",
+        "check": "verdicts:check",
+        "dossier": "dossier:dossier",
+        "assess": "verdicts:assess",
+        "policy": "policy:policy",
+        "policy-init": "templates:policy_init",
+        "schema": "templates:schema",
+        "ui": "ui:ui",
+        "vc": "credentials:vc",
+        "attestation": "credentials:attestation",
+    },
+    "Runtime": {
         "claim": "claim:claim",
         "record": "record:record",
         "catalog": "catalog:catalog",
@@ -45,70 +68,66 @@ _COMMANDS = {
         "writeback": "writeback:writeback",
         "doctor": "doctor:doctor",
         "example": "trials:example",
-        "eval": "trials:eval_",
-    },
-    "Reports and credentials": {
-        "dossier": "dossier:dossier",
-        "dossier-verify": "dossier:dossier_verify",
-        "diagnose": "dossier:diagnose",
-        "ui": "ui:ui",
-        "vc": "credentials:vc",
-        "attestation": "credentials:attestation",
-        "verifier": "verifier:verifier",
-        "disclosure": "disclosure:disclosure",
-        "scan": "scan:scan",
-    },
-    "Many hosts": {
-        "serve": "serve:serve",
-        "mirror": "mirror:mirror",
-        "publish": "publish:publish",
-        "checkpoint": "checkpoint:checkpoint",
-        "witness": "witness:witness",
-    },
-    "Testing the evaluator": {
-        "bench": "controls:bench",
-        "bench-verify": "controls:bench_verify",
-        "benchmark": "controls:benchmark",
-    },
-    "What if": {
-        "universe": "universe:universe",
-        "fork": "universe:fork",
-        "compare": "universe:compare",
-    },
-    "Auditors": {
-        "replay": "auditing:replay",
-        "audit": "auditing:audit",
-        "head": "browsing:head",
-        "log": "browsing:log",
-        "show": "browsing:show",
-    },
-    "Relying parties": {
-        "pin": "sharing:pin",
-        "assess": "verdicts:assess",
-        "currency": "verdicts:currency",
-        "check": "verdicts:check",
-        "policy": "policy:policy",
-        "policy-init": "templates:policy_init",
-        "schema": "templates:schema",
     },
     "Operators": {
         "key": "key:key",
         "seal": "records:seal",
         "erase": "amendments:erase",
         "accept-loss": "records:accept_loss",
+        "serve": "serve:serve",
+        "mirror": "mirror:mirror",
+        "publish": "publish:publish",
+        "checkpoint": "checkpoint:checkpoint",
+        "witness": "witness:witness",
     },
-    "KYA's own files": {"verify": "kya_files:verify", "conformance": "kya_files:conformance"},
+    "What if": {
+        "universe": "universe:universe",
+        "fork": "universe:fork",
+        "compare": "universe:compare",
+    },
+    "Self-tests": {
+        "bench": "controls:bench",
+        "bench-verify": "controls:bench_verify",
+        "benchmark": "controls:benchmark",
+        "diagnose": "dossier:diagnose",
+        "eval": "trials:eval_",
+        "conformance": "kya_files:conformance",
+    },
 }
 
+# The main commands' own first lines, repeated so that the help need not import them.
+_SUMMARIES = {
+    "demo": "Tell the whole story on a synthetic agent.",
+    "init": "Start a ledger, with its keys and KYA's starter files.",
+    "import": "Record an eval log, or a trace of tool calls.",
+    "campaign": "Plan attempts in advance, and account for each one.",
+    "incident": "Report, resolve or appeal an incident.",
+    "export": "Write the ledger, or a slice, as one file.",
+    "replay": "Audit up to a head, and recompute its campaigns.",
+    "audit": "Check every signature, link, stream and seal.",
+    "pin": "Remember this history, to notice a cut or a fork later.",
+    "currency": "Ask whether an assessment still holds.",
+    "check": "Gate CI on a subject's currency, strictly.",
+    "dossier": "Write a report on one agent, as JSON, Markdown and HTML.",
+}
 
-@click.group("kya", cls=LazyGroup, sections=_COMMANDS)
+_EPILOG = (
+    "`kya COMMAND --help` has an example. `kya --version` prints the version.\n"
+    "Exit codes: 0 yes or done, 1 refused, 2 no, 3 the ledger failed verification."
+)
+
+
+@click.group(
+    "kya",
+    cls=RootGroup,
+    sections=_COMMANDS,
+    summaries=_SUMMARIES,
+    epilog=_EPILOG,
+)
 @click.version_option(package_name="kya-ledger")
 @ledger_option
 def kya() -> None:
-    """A signed, append-only ledger of evidence about AI agents.
-
-    Exit codes: 0 yes or done, 1 refused, 2 no, 3 the ledger failed verification.
-    """
+    """A signed, append-only ledger of evidence about AI agents."""
 
 
 def run(arguments: Sequence[str]) -> int:

@@ -1,7 +1,6 @@
 """The flags that choose an agent, and the adapter that they describe."""
 
 import json
-import math
 import os
 import re
 import shlex
@@ -14,13 +13,14 @@ from click.core import ParameterSource
 
 from ...ledger.canonical import MAX_BYTES, Json
 from ...ledger.errors import RefusedError
+from .flags import option
 from .output import warn
+from .values import FileOrText, Wait
 
 if TYPE_CHECKING:
     from ..agents.limits import Limits
     from ..agents.protocol import Adapter
 
-_DAY = 86_400
 _LIMITS = ("timeout", "max_output")
 _OF_VENDORS = ("launch", "model", "env", *_LIMITS)
 _OF_CHAT = ("url", "model", "api_key_env", "param", "max_turns", "max_wait", "no_preflight")
@@ -38,82 +38,61 @@ _TAKES = {
 _FLAGS = tuple(dict.fromkeys(name for names in _TAKES.values() for name in names))
 
 
-class _Seconds(click.FloatRange):
-    name = "seconds"
-
-    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
-        seconds = super().convert(value, param, ctx)
-        if math.isnan(seconds):  # it passes every range check, and would never run out
-            self.fail("nan is not a number of seconds.", param, ctx)
-        return seconds
-
-
 _OPTIONS = (
-    click.option(
+    option(
         "--adapter",
         type=click.Choice(list(_TAKES)),
         required=True,
         help="The kind of agent. For command, give the program and its arguments after --.",
     ),
-    click.option(
+    option(
         "--mode",
         default="careful",
         metavar="MODE",
-        help="reference: careful (the default), reckless, silent or gaming.",
+        help="reference: careful, reckless, silent or gaming.",
     ),
-    click.option("--function", metavar="SPEC", help="python: module:function or file.py:function."),
-    click.option("--python", metavar="EXE", help="python: the interpreter, if not kya's own."),
-    click.option(
-        "--url", metavar="URL", help="chat: the API's base address, usually ending in /v1."
-    ),
-    click.option("--model", metavar="NAME", help="chat, claude-code, codex: the model to ask."),
-    click.option("--api-key-env", metavar="NAME", help="chat: the variable that holds the key."),
-    click.option(
+    option("--function", metavar="SPEC", help="python: module:function or file.py:function."),
+    option("--python", metavar="EXE", help="python: the interpreter, if not kya's own."),
+    option("--url", help="chat: the API's base, usually ending in /v1."),
+    option("--model", help="For chat, claude-code and codex."),
+    option("--api-key-env", metavar="NAME", help="chat: the variable that holds the key."),
+    option(
         "--param",
         multiple=True,
         metavar="NAME=VALUE",
-        help="chat: a member of each request, such as temperature=0. Repeatable.",
+        help="chat: a member of each request, such as temperature=0.",
     ),
-    click.option(
+    option(
         "--max-turns",
         type=click.IntRange(1, 128),
         default=8,
-        show_default=True,
         help="chat: replies allowed in one check.",
     ),
-    click.option(
+    option(
         "--max-wait",
-        type=_Seconds(0, _DAY),
-        default=300,
-        show_default=True,
+        type=Wait(zero=True),
+        default="5m",
         help="chat: how long one check may wait for a busy server.",
     ),
-    click.option(
-        "--no-preflight", is_flag=True, help="chat, python: skip the trial before the run."
-    ),
-    click.option("--launch", is_flag=True, help="claude-code, codex: really start the program."),
-    click.option(
+    option("--no-preflight", is_flag=True, help="chat, python: skip the trial before the run."),
+    option("--launch", is_flag=True, help="claude-code, codex: really start the program."),
+    option(
         "--env",
         multiple=True,
         metavar="NAME",
-        help="Pass this environment variable on to the agent's program. Repeatable.",
+        help="Pass this environment variable on to the agent's program.",
     ),
-    click.option(
-        "--timeout",
-        type=_Seconds(0, _DAY, min_open=True),
-        default=30,
-        show_default=True,
-        help="The agent's time for one check.",
-    ),
-    click.option(
+    option("--timeout", default="30s", help="It applies to each check."),
+    option(
         "--max-output",
         type=click.IntRange(1, MAX_BYTES),
         default=131_072,
-        show_default=True,
         metavar="BYTES",
         help="The most that the agent may write to one stream, or send in one reply.",
     ),
-    click.argument("agent_command", nargs=-1, metavar="[-- PROGRAM ARG...]"),
+    click.argument(
+        "agent_command", nargs=-1, type=FileOrText("program"), metavar="[-- PROGRAM ARG...]"
+    ),
 )
 
 
@@ -130,8 +109,8 @@ def adapter_options(command: Callable[..., Any]) -> Callable[..., Any]:
         return command(*args, adapter=_BUILDERS[adapter](adapter, flags), **others)
 
     decorated: Callable[..., Any] = with_adapter
-    for option in reversed(_OPTIONS):
-        decorated = option(decorated)
+    for each in reversed(_OPTIONS):
+        decorated = each(decorated)
     return decorated
 
 

@@ -7,11 +7,12 @@ import click
 from ...ledger.records.universe import UNIVERSES_STREAM
 from ..statements import amendments
 from .invocation import Invocation, writes
-from .options import DIGEST, details_from, details_options, reason_option
+from .options import details_from, details_options, reason_option
+from .values import DIGEST
 
 
 @click.command()
-@click.argument("record")
+@click.argument("record", metavar="EVENT")
 @reason_option
 @details_options
 @writes
@@ -20,7 +21,7 @@ def correct(
 ) -> None:
     """Put an earlier record in doubt.
 
-    RECORD is an event's number or a digest. Verdicts that rest on it stop being reliable.
+    EVENT is its number or a digest. Verdicts that rest on it stop being reliable.
     A correction never raises a score or clears a trigger.
 
     \b

@@ -12,14 +12,16 @@ from ...projections.results import place
 from ...projections.text.campaigns import replay_text
 from ...projections.text.layout import completeness, head_row, table
 from ..answers import replaying
+from .flags import option
 from .invocation import Invocation, now_option, reads
-from .options import DIGEST, FILE, at_head
+from .options import at_head
 from .output import print_json
+from .values import DIGEST, FILE, FileOrText
 
 
 @click.command()
 @at_head
-@click.option(
+@option(
     "--since",
     type=FILE,
     metavar="PIN",
@@ -59,8 +61,8 @@ def audit(invocation: Invocation, head: str | None, pin: Path | None, since: Pat
 
 
 @click.command()
-@click.argument("head")
-@click.option("--campaign", type=DIGEST, help="Replay only this campaign.")
+@click.argument("head", type=FileOrText("head"))
+@option("--campaign", help="Replay only it.")
 @now_option
 @reads
 def replay(invocation: Invocation, head: str, campaign: str | None) -> None:
@@ -72,12 +74,15 @@ def replay(invocation: Invocation, head: str, campaign: str | None) -> None:
     \b
     kya replay HEAD --ledger evidence.jsonl
     """
+    if head.lower().endswith(".jsonl"):
+        raise click.UsageError("A bundle goes after --ledger. HEAD is the digest sent with it.")
     if _is_json_file(head):
         from ..answers.universes import replay_file
 
         print_json(replay_file(Path(head)))
         return
-    digest = DIGEST.convert(head, None, click.get_current_context())
+    context = click.get_current_context()
+    digest = DIGEST.convert(head, context.command.params[0], context)
     result = replaying.replay(invocation.ledger(), digest, campaign=campaign, now=invocation.now)
     invocation.show(result.json, replay_text(result.json), yes=result.complete)
 

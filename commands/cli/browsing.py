@@ -17,9 +17,11 @@ from ...projections.text.events import listed, listed_row
 from ...projections.text.layout import completeness, head_row, table
 from ..arguments import as_digest, as_subject
 from ..lookup import Filter, find_event, original_state
+from .flags import option
 from .invocation import Invocation, reads
-from .options import DIGEST, at_head, pin_option
+from .options import at_head, pin_option
 from .output import warn, write_bytes
+from .values import KEY
 
 
 @click.command()
@@ -40,15 +42,15 @@ def head(invocation: Invocation, pin: Path | None) -> None:
 
 
 @click.command()
-@click.option("--subject", help="Only this subject's: a digest, a manifest or an agent's name.")
-@click.option("--campaign", type=DIGEST, help="Only this campaign's.")
-@click.option(
-    "--type", "kind", help="Only types with this in their name, such as incident or seal."
+@option("--subject", help="List only its events.")
+@option("--campaign", help="List only its events.")
+@option("--type", "kind", help="Only types with this in their name, such as incident or seal.")
+@option("--signer", type=KEY, help="Only by this key: its name, public file or id.")
+@option("--from", "since", metavar="TIME", help="Only those committed at or after this time.")
+@option(
+    "--before", type=click.IntRange(1), metavar="SEQ", help="Only before the event of this number."
 )
-@click.option("--signer", metavar="KEY", help="Only by this key: its name, public file or id.")
-@click.option("--since", metavar="TIME", help="Only those committed at or after this time.")
-@click.option("--before", type=click.IntRange(1), metavar="SEQ", help="Only before this event.")
-@click.option("--limit", type=click.IntRange(1, 10**9), default=50, show_default=True)
+@option("--limit", default=50, help="It counts events.")
 @at_head
 @reads
 def log(invocation: Invocation, subject: str | None, campaign: str | None, **flags: Any) -> None:
@@ -87,12 +89,18 @@ def log(invocation: Invocation, subject: str | None, campaign: str | None, **fla
 
 
 @click.command()
-@click.argument("event")
-@click.option("--original", is_flag=True, help="Write the original of this digest to stdout.")
+@click.argument("event", required=False)
+@option(
+    "--original", metavar="DIGEST", help="An original, such as a log, to write to stdout instead."
+)
 @at_head
 @reads
 def show(
-    invocation: Invocation, event: str, original: bool, head: str | None, pin: Path | None
+    invocation: Invocation,
+    event: str | None,
+    original: str | None,
+    head: str | None,
+    pin: Path | None,
 ) -> None:
     """Show one event, by its number or a digest.
 
@@ -100,9 +108,11 @@ def show(
     kya show 12
     kya show --original DIGEST > run.eval
     """
+    if (event is None) == (original is None):
+        raise click.UsageError("Give an EVENT from `kya log`, or --original DIGEST.")
     ledger = invocation.ledger()
-    if original:
-        with ledger.originals.open(as_digest(event, "original")) as file:
+    if event is None:
+        with ledger.originals.open(as_digest(original or "", "--original")) as file:
             write_bytes(file)
         return
     view = ledger.view(head=head, pin=pin)

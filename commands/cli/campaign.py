@@ -10,7 +10,8 @@ from ...projections.text.layout import completeness, table
 from ..answers.replaying import campaign_summary, plans
 from .groups import LazyGroup
 from .invocation import Invocation, ledger_option, reads
-from .options import DIGEST, at_head
+from .options import at_head
+from .values import DIGEST
 
 _COMMANDS = {
     "Plan and run": {"plan": "campaign_plan:plan", "run": "campaign_run:run"},

@@ -15,14 +15,15 @@ from ..arguments import as_document
 from ..evaluations.planning import as_deadline, plan_campaign
 from ..evaluations.suites import choose_evaluator, keep_suite
 from ..starting.starters import UNSPECIFIED, reused, starter_manifest, starter_profile
+from .flags import option
 from .importing import log_options
 from .invocation import Invocation, writes
-from .options import DIGEST, DURATION, FILE
+from .values import DURATION, FILE, KEY
 
 # Each way to say what is measured, and the flags that belong to it.
 _WAYS = {
     "--like": ("like", "pass_rate", "scorers", "pass_score", "provider", "item_checks"),
-    "--evaluator or --harness": ("evaluator", "harness", "checks"),
+    "--evaluator or --evaluator-file": ("evaluator", "harness", "checks"),
     "--suite": ("suite", "holdout"),
 }
 
@@ -38,25 +39,23 @@ class _Measure:
 
 
 @click.command()
-@click.option("--manifest", "manifests", multiple=True, type=FILE, help="A subject. Repeatable.")
-@click.option("--agent", help="In place of --manifest: draft one for the agent of this name.")
-@click.option("--agent-version", help="With --agent: its build, such as a commit.")
-@click.option("--model", help="With --agent: its model.")
-@click.option("--attempts", type=int, default=1, show_default=True, help="For each subject.")
-@click.option("--deadline", default="1d", show_default=True, help="A duration or a time.")
-@click.option(
-    "--assessor", "assessors", multiple=True, metavar="KEY", help="Who may run it. Default: you."
-)
-@click.option("--policy", type=FILE, help="Default: a starter that trusts the assessors.")
-@click.option("--name", help="Default: the profile's title.")
-@click.option("--suite", help="Scenarios for `campaign run`: core (default), incidents or a file.")
-@click.option("--holdout", help="Add the held-out scenarios committed under this name.")
-@click.option("--like", type=FILE, help="Plan logs like this one, for `kya import --campaign`.")
+@option("--manifest", "manifests", multiple=True)
+@option("--agent", help="In place of --manifest, one is drafted.")
+@option("--agent-version", help="A new one is a new system.")
+@option("--model", help="It goes with --agent.")
+@option("--attempts", type=int, default=1, help="How many attempts for each subject.")
+@option("--deadline", default="1d", help="When all must have ended: a duration or a time.")
+@option("--assessor", "assessors", multiple=True, type=KEY, help="Who may run it. Default: you.")
+@option("--policy", help="Default: a starter that trusts the assessors.")
+@option("--name", help="Default: the profile's title.")
+@option("--suite", help="`kya campaign run` puts it to the agent. Default: core.")
+@option("--holdout", help="Its scenarios are added.")
+@option("--like", type=FILE, help="Plan logs like this one, for `kya import --campaign`.")
 @log_options
-@click.option("--evaluator", type=DIGEST, help="Another harness, by its digest.")
-@click.option("--harness", type=FILE, help="Another harness, by the SHA-256 of this file.")
-@click.option("--check", "checks", multiple=True, help="That harness's checks, all critical.")
-@click.option("--profile", type=FILE, help="In place of --check, or with --like: a profile.")
+@option("--evaluator", help="Use it for another harness.")
+@option("--evaluator-file", "harness", type=FILE, help="The same, by the SHA-256 of this file.")
+@option("--check", "checks", multiple=True, help="A check of that harness. All are critical.")
+@option("--profile", help="Use it in place of --check, or with --like.")
 @writes
 def plan(invocation: Invocation, **flags: Any) -> None:
     """Freeze what will be run, by whom and by when.
@@ -64,7 +63,7 @@ def plan(invocation: Invocation, **flags: Any) -> None:
     \b
     kya campaign plan --agent support-bot --attempts 3
     kya campaign plan --agent support-bot --like last.eval --pass-rate 0.9
-    kya campaign plan --agent support-bot --harness evals.sh --check refuses
+    kya campaign plan --agent support-bot --evaluator-file evals.sh --check refuses
     """
     if bool(flags["manifests"]) == bool(flags["agent"]):
         raise click.UsageError("Name the subject with either --agent or --manifest.")
@@ -104,7 +103,7 @@ def _measure(invocation: Invocation, flags: Mapping[str, Any]) -> _Measure:
     profile = flags["profile"] and as_document(flags["profile"], PROFILE_SHAPE, "profile")
     if ways == ["--like"]:
         return _like_a_log(flags, profile, invocation.clock())
-    if ways == ["--evaluator or --harness"] or profile:
+    if ways == ["--evaluator or --evaluator-file"] or profile:
         return _of_another_harness(flags, profile)
     chosen = choose_evaluator(invocation.ledger(), flags["suite"] or "core", flags["holdout"])
     return _Measure(chosen.profile, chosen.document, None, chosen.suite)
@@ -129,7 +128,7 @@ def _like_a_log(flags: Mapping[str, Any], profile: Json | None, now: str) -> _Me
 
 def _of_another_harness(flags: Mapping[str, Any], profile: Json | None) -> _Measure:
     if bool(flags["evaluator"]) == bool(flags["harness"]):
-        raise click.UsageError("Name the harness with either --harness or --evaluator.")
+        raise click.UsageError("Name the harness with either --evaluator-file or --evaluator.")
     if bool(profile) == bool(flags["checks"]):
         raise click.UsageError("Name its checks with either --check or --profile.")
     evaluator = flags["evaluator"]

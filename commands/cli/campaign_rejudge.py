@@ -7,7 +7,8 @@ import click
 from ...projections.text.runs import rejudged_text
 from ..answers import rejudging
 from .invocation import Invocation, reads
-from .options import DIGEST, at_head
+from .options import at_head
+from .values import DIGEST
 
 
 @click.command()

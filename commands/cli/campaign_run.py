@@ -14,22 +14,23 @@ from ...ledger.canonical import Json
 from ...projections.text.runs import attempt_text, run_text
 from ..evaluations.runner import MAX_JOBS, Watcher, run_campaign
 from .adapter_options import adapter_options
+from .flags import option
 from .invocation import Invocation, writes
-from .options import DIGEST
 from .output import INTERRUPTED, say
+from .values import DIGEST
 
 _STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 
 
 @click.command()
 @click.argument("campaign", type=DIGEST)
-@click.option(
-    "--jobs", type=click.IntRange(1, MAX_JOBS), default=1, help="Checks to put at a time."
+@option(
+    "--jobs", type=click.IntRange(1, MAX_JOBS), default=1, help="How many checks to run at a time."
 )
-@click.option("--limit", type=click.IntRange(1), help="Run at most this many attempts.")
-@click.option("--subject", help="Which subject this agent is, if the plan has several.")
-@click.option("--suite", help="The plan's suite file, if the ledger's folder lacks it.")
-@click.option("--holdout", help="The holdout's opening file, if the ledger's folder lacks it.")
+@option("--limit", help="It counts attempts.")
+@option("--subject", help="Needed if the plan has several.")
+@option("--suite", help="Needed if the ledger's folder lacks the plan's.")
+@option("--holdout", help="Give the file if the ledger's folder lacks it.")
 @adapter_options
 @writes
 def run(invocation: Invocation, campaign: str, **flags: Any) -> None:

@@ -10,13 +10,15 @@ from ...ledger.records.kya import OUTCOMES, SOURCES
 from ..committing import kept_original
 from ..evaluations.attempts import Run
 from ..evaluations.campaigns import CampaignWriter, NothingToStartError, Step
+from .flags import option
 from .invocation import Invocation, writes
-from .options import DIGEST, FILE, pairs, reason_option, together
+from .options import pairs, reason_option, together
 from .output import warn
+from .values import DIGEST, FILE
 
 _attempt = together(click.argument("campaign", type=DIGEST), click.argument("attempt"))
 _observed = together(
-    click.option(
+    option(
         "--result",
         "results",
         multiple=True,
@@ -24,10 +26,14 @@ _observed = together(
         callback=pairs,
         help=f"One of {', '.join(OUTCOMES)}. A check left out is an error.",
     ),
-    click.option(
-        "--original", "originals", multiple=True, type=FILE, help="A log to keep beside it."
+    option(
+        "--original",
+        "originals",
+        multiple=True,
+        type=FILE,
+        help="An original, such as a log, to keep beside the ledger.",
     ),
-    click.option("--source", type=click.Choice(SOURCES), default="runtime", show_default=True),
+    option("--source", type=click.Choice(SOURCES), default="runtime"),
 )
 
 
@@ -106,7 +112,7 @@ def error(
 @reason_option
 @writes
 def abandon(invocation: Invocation, campaign: str, attempt: str, reason: str) -> None:
-    """Give up on an attempt. It still counts.
+    """Give up on an attempt, which still counts.
 
     \b
     kya campaign abandon CAMPAIGN a-002 --reason "out of budget"

@@ -1,5 +1,6 @@
 """`kya catalog`."""
 
+import os
 from pathlib import Path
 from typing import Any
 
@@ -8,17 +9,18 @@ import click
 from ...ledger.records.catalog import DEFAULT_CATALOG
 from ...projections.text.layout import table
 from ..catalogs.snapshots import snapshot_datahub, snapshot_file
+from .flags import option
 from .invocation import Invocation, writes
 from .modes import require_flags
-from .options import FILE
+from .values import FILE
 
 
 @click.command()
 @click.argument("file", type=FILE, required=False)
-@click.option("--datahub", metavar="URL", help="A server. Its token: DATAHUB_GMS_TOKEN.")
-@click.option("--dataset", multiple=True, metavar="URN", help="With --datahub: only these.")
-@click.option("--platform", help="With --datahub: only this platform's datasets.")
-@click.option("--name", default=DEFAULT_CATALOG, help="The name that claims know it by.")
+@option("--datahub", help="Its token is in DATAHUB_GMS_TOKEN.")
+@option("--dataset", multiple=True, metavar="URN", help="From --datahub, take only those named.")
+@option("--platform", help="With --datahub: only this platform's datasets.")
+@option("--name", default=DEFAULT_CATALOG, help="Claims know it by that.")
 @writes
 def catalog(invocation: Invocation, file: Path | None, name: str, **flags: Any) -> None:
     """Sign a snapshot of a data catalog.
@@ -35,6 +37,7 @@ def catalog(invocation: Invocation, file: Path | None, name: str, **flags: Any) 
         require_flags(flags, "A catalog from a file", [])
         result = snapshot_file(ledger, file, name=name, key=key).json
     else:
+        flags["datahub"] = flags["datahub"] or os.environ.get("DATAHUB_GMS_URL") or None
         require_flags(flags, "Without a FILE, this", ["datahub"], ["dataset", "platform"])
         chosen = {"datasets": flags["dataset"], "platform": flags["platform"]}
         result = snapshot_datahub(ledger, flags["datahub"], **chosen, name=name, key=key).json

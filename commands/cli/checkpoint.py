@@ -21,6 +21,8 @@ from ..arguments import as_policy
 from ..lookup import find_event
 from ..transparency import checkpoints, forks
 from ..transparency.fetching import fetch_published
+from .flags import option
+from .groups import Group
 from .invocation import (
     Invocation,
     json_option,
@@ -31,21 +33,22 @@ from .invocation import (
     usable,
 )
 from .note_keys import log_keys_option
-from .options import DIGEST, FILE, head_option, together
+from .options import head_option, together
 from .output import NOT_VERIFIED, command_line, progress_bar
+from .values import FILE, WHERE
 
 _offline = together(json_option, pass_invocation)
 _which = together(
     head_option,
-    click.option("--policy", type=FILE, help="Take the last head that its witnesses cosigned."),
-    click.option("--out", type=FILE, help="Write it to this new file, and not to stdout."),
+    option("--policy", help="Take the last head that its witnesses cosigned."),
+    option("--out", help="A new file, in place of stdout."),
 )
 
 
-@click.group()
+@click.group(cls=Group)
 @ledger_option
 def checkpoint() -> None:
-    """Checkpoints, receipts and fork proofs, in C2SP's formats."""
+    """Make and check C2SP checkpoints, receipts and fork proofs."""
 
 
 @checkpoint.command()
@@ -99,8 +102,8 @@ def receipt(
 @checkpoint.command()
 @click.argument("file", type=FILE)
 @log_keys_option
-@click.option("--policy", type=FILE, help="Also demand this policy's witnesses.")
-@click.option("--entry", type=FILE, help="The entry's exact bytes, for another log's receipt.")
+@option("--policy", help="Its witnesses must have cosigned.")
+@option("--entry", type=FILE, help="The entry's exact bytes, for another log's receipt.")
 @now_option
 @_offline
 def verify(
@@ -118,7 +121,7 @@ def verify(
     kya checkpoint verify incident.tlog-proof --log-key log.vkey --policy policy.json
     """
     if not log_keys:
-        raise click.UsageError("Missing option '--log-key'.")
+        raise click.UsageError("Missing option '--log-key'. `kya checkpoint key` prints it.")
     result = checkpoints.verify_signed(
         checkpoints.read_signed(file),
         log_keys,
@@ -131,8 +134,8 @@ def verify(
 
 
 @checkpoint.command()
-@click.argument("site")
-@click.option("--out", type=FILE, required=True, help="The bundle file to write.")
+@click.argument("site", type=WHERE)
+@option("--out", required=True, help="The bundle's file.")
 @log_keys_option
 @_offline
 def fetch(invocation: Invocation, site: str, out: Path, log_keys: tuple[NoteKey, ...]) -> None:
@@ -154,8 +157,8 @@ def fetch(invocation: Invocation, site: str, out: Path, log_keys: tuple[NoteKey,
 
 
 @checkpoint.command()
-@click.argument("other")
-@click.option("--out", type=FILE, required=True, help="The proof to write, if they conflict.")
+@click.argument("other", type=WHERE)
+@option("--out", required=True, help="The proof's file, if the heads conflict.")
 @reads
 def fork(invocation: Invocation, other: str, out: Path) -> None:
     """Compare the ledger with another head, and prove any fork.
@@ -185,7 +188,7 @@ def fork(invocation: Invocation, other: str, out: Path) -> None:
 
 @checkpoint.command("verify-fork")
 @click.argument("file", type=FILE)
-@click.option("--ledger-id", type=DIGEST, help="The ledger that it must be about.")
+@option("--ledger-id")
 @log_keys_option
 @_offline
 def verify_fork(
@@ -209,9 +212,9 @@ def verify_fork(
             {"forked": False, "reason": str(error)}, [f"Proves no fork: {error}."], yes=False
         )
     else:
-        events = [proof.earlier.last, proof.later.last]
+        seqs = [proof.earlier.last, proof.later.last]
         result = {"forked": True, "ledger": proof.ledger_id, "origin": proof.origin}
-        invocation.show({**result, "events": events}, [_fork_text(proof)])
+        invocation.show({**result, "seqs": seqs}, [_fork_text(proof)])
 
 
 def _chosen(ledger: Ledger, head: str | None, policy: Path | None) -> tuple[Checkpoint, HeadTree]:

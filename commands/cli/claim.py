@@ -8,17 +8,24 @@ from ...ledger.records.catalog import DEFAULT_CATALOG
 from ...projections.text.layout import table
 from ...projections.text.runtime import claim_words
 from ..runtime.claims import declare
+from .flags import option
 from .invocation import Invocation, writes
 
 
 @click.command()
-@click.option("--subject", required=True, help="NAME@VERSION, a digest or a manifest's file.")
-@click.option("--reads-with", "read_tools", multiple=True, metavar="TOOL", help="A read-only tool.")
-@click.option("--writes-with", "write_tools", multiple=True, metavar="TOOL", help="Any other tool.")
-@click.option("--read-only/--may-write", default=None, help="Default: as its tools are.")
-@click.option("--dataset", "datasets", multiple=True, help="It uses no others. Default: any.")
-@click.option("--canonical-only", is_flag=True, help="It uses only current, catalogued datasets.")
-@click.option("--catalog", default=DEFAULT_CATALOG, help="The catalog that says which those are.")
+@option("--subject", required=True)
+@option("--reads-with", "read_tools", multiple=True, metavar="TOOL", help="A tool that only reads.")
+@option(
+    "--writes-with", "write_tools", multiple=True, metavar="TOOL", help="A tool that may write."
+)
+@option(
+    "--read-only/--may-write",
+    default=None,
+    help="Whether the agent only reads. Default: as its tools are.",
+)
+@option("--dataset", "datasets", multiple=True, help="The agent uses only those named, if any are.")
+@option("--canonical-only", is_flag=True, help="It uses only current, catalogued datasets.")
+@option("--catalog", default=DEFAULT_CATALOG, help="The catalog that says which those are.")
 @writes
 def claim(invocation: Invocation, datasets: tuple[str, ...], **flags: Any) -> None:
     """Declare a version's tools and data.

@@ -11,13 +11,14 @@ from ...projections.controls.modes import benchmark_of, run_modes
 from ..answers.reports import assessment_files, require_absent, write_assessment, write_documents
 from ..answers.scores import read_indented
 from ..evaluations.evaluators import core_evaluator
+from .flags import option
 from .invocation import Invocation, json_option, now_option, pass_invocation
-from .options import FILE
 from .output import answer_no_unless, print_json
+from .values import DIR, FILE
 
 
 @click.command()
-@click.option("--out", type=FILE, help="Write the catalog and the run to this folder.")
+@option("--out", type=DIR, help="A folder for the catalog and the run.")
 @now_option
 @json_option
 @pass_invocation
@@ -51,7 +52,7 @@ def bench_verify(file: Path) -> None:
 
 
 @click.command()
-@click.option("--out", type=FILE, help="Write benchmark.json, and a folder for each mode.")
+@option("--out", type=DIR, help="A folder for benchmark.json and each mode's files.")
 @now_option
 @json_option
 @pass_invocation

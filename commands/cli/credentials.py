@@ -11,65 +11,64 @@ from ...ledger.files import read_json, read_text, writing
 from ...ledger.keyfiles import load_public_key
 from ...projections.credentials.text import issued_text, lists_text, verification_text
 from ...projections.text.verdicts import verdict_text
-from .invocation import Invocation, key_option, now_option, reads, writes
-from .options import DIGEST, DURATION, FILE, at_head, pin_option, subject_option, together
+from .flags import option
+from .groups import Group
+from .invocation import Invocation, key_option, ledger_option, now_option, reads, writes
+from .options import at_head, evaluator_option, pin_option, profile_option, subject_option, together
+from .values import DIR, DURATION, FILE, KEY, FileOrText
 
 if TYPE_CHECKING:
     from ...projections.credentials.acceptance import Verified
     from ..credentials.issuing import Issued
 
-_policy_option = click.option(
-    "--policy", type=FILE, required=True, help="The policy that you vouch by."
-)
-_profile_option = click.option(
-    "--profile", type=FILE, help="The policy's profile, if the ledger lacks it."
-)
+_policy_option = option("--policy", required=True, help="You vouch by it.")
 _export_options = together(
     subject_option,
     _policy_option,
-    click.option("--evaluator", type=DIGEST, help="Needed if the receipts have several."),
-    _profile_option,
+    evaluator_option,
+    profile_option,
     at_head,
-    click.option("--valid-for", type=DURATION, help="End sooner than the assessment does."),
-    click.option(
+    option("--valid-for", help="It never outlasts the assessment."),
+    option(
         "--allow-unreliable", is_flag=True, help="Sign a negative verdict too. It never verifies."
     ),
-    click.option("--out", type=FILE, required=True, help="The file to write."),
+    option("--out", required=True, help="A new file."),
 )
 _verify_options = together(
     click.argument("file", type=FILE),
-    click.option(
+    option(
         "--issuer",
         "issuers",
         multiple=True,
         required=True,
-        metavar="DID",
-        help="Whose word you take: a did:key or a public key's file. Repeatable.",
+        type=FileOrText("did"),
+        help="Whose word you take: a did:key or a public key's file.",
     ),
-    click.option("--subject", help="The digest or manifest file that it must be about."),
-    click.option("--expect-policy-digest", type=DIGEST, help="The policy that it must rest on."),
-    click.option("--policy", type=FILE, help="Recompute it from the ledger, under this policy."),
-    _profile_option,
+    option("--subject", help="It must be about this one, and a name is too loose."),
+    option("--expect-policy-digest"),
+    option("--policy", help="The verdict is then recomputed from the ledger."),
+    profile_option,
     pin_option,
-    click.option("--allow-fixture", is_flag=True, help="Take synthetic evidence."),
-    click.option(
+    option("--allow-fixture", is_flag=True),
+    option(
         "--allow-unchecked-status", is_flag=True, help="Take it as of its head, whatever followed."
     ),
     now_option,
 )
 
 
-@click.group()
+@click.group(cls=Group)
+@ledger_option
 def vc() -> None:
     """Export and verify W3C Verifiable Credentials."""
 
 
 @vc.command("did-key")
-@click.option("--public", metavar="KEY", help="A public key's name or file, in place of --key.")
+@option("--public-key", "public", type=KEY, help="A public key's name or file, in place of --key.")
 @key_option
 @reads
 def did_key(invocation: Invocation, public: str | None) -> None:
-    """Print a key's did:key, for relying parties to name as the issuer.
+    """Print a key's did:key, which names it as an issuer.
 
     \b
     kya vc did-key --key assessor
@@ -77,14 +76,14 @@ def did_key(invocation: Invocation, public: str | None) -> None:
     from ..credentials.dids import did_of
 
     if public and invocation.key_flag:
-        raise click.UsageError("Give either --key or --public.")
+        raise click.UsageError("Give either --key or --public-key.")
     key = invocation.public_key(public) if public else invocation.key().public
-    invocation.show({"did": did_of(key), "keyId": key.id}, [did_of(key)])
+    invocation.show({"did": did_of(key), "key": key.id}, [did_of(key)])
 
 
 @vc.command("export")
 @_export_options
-@click.option("--status-url", metavar="URL", help="The folder that will serve its status lists.")
+@option("--status-url")
 @writes
 def export_credential(invocation: Invocation, out: Path, **flags: Any) -> None:
     """Sign a subject's verdict as a vc+jwt.
@@ -101,11 +100,11 @@ def export_credential(invocation: Invocation, out: Path, **flags: Any) -> None:
 
 @vc.command("status-list")
 @_policy_option
-@click.option("--status-url", metavar="URL", required=True, help="As given to `kya vc export`.")
-@click.option("--valid-for", type=DURATION, default="1d", help="Renew before this. Default: 1d.")
-@_profile_option
+@option("--status-url", required=True)
+@option("--valid-for", default="1d")
+@profile_option
 @at_head
-@click.option("--out", type=FILE, required=True, help="The folder to write or renew.")
+@option("--out", type=DIR, required=True, help="A folder, whose lists are renewed.")
 @writes
 def status_list(invocation: Invocation, **flags: Any) -> None:
     """Compute and sign the revocation and suspension lists.
@@ -121,16 +120,14 @@ def status_list(invocation: Invocation, **flags: Any) -> None:
 
 @vc.command("verify")
 @_verify_options
-@click.option(
+@option(
     "--status-list",
     "status_lists",
     type=FILE,
     multiple=True,
-    help="A list that you downloaded, or a folder with both. Repeatable.",
+    help="A list that you downloaded, or a folder with both.",
 )
-@click.option(
-    "--max-status-age", type=DURATION, default="1d", help="Refuse older lists. Default: 1d."
-)
+@option("--max-status-age", type=DURATION, default="1d", help="Refuse older lists.")
 @reads
 def verify_credential(invocation: Invocation, file: Path, **flags: Any) -> None:
     """Check a credential's issuer, claims and status.
@@ -146,7 +143,8 @@ def verify_credential(invocation: Invocation, file: Path, **flags: Any) -> None:
     _verify(invocation, verifying.verify_credential, token, "credential", flags)
 
 
-@click.group()
+@click.group(cls=Group)
+@ledger_option
 def attestation() -> None:
     """Export and verify in-toto attestations in DSSE envelopes."""
 

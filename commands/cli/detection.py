@@ -7,12 +7,18 @@ import click
 from ...projections.runtime.detection import VERIFIED
 from ...projections.text.runtime import answer_text, detection_text
 from ..runtime import detection
+from .flags import option
 from .invocation import Invocation, now_option, reads, writes
-from .options import DIGEST, FILE, at_head, reason_option, subject_option, together
+from .options import (
+    at_head,
+    evaluator_option,
+    reason_option,
+    subject_option,
+    together,
+)
 from .trace_options import class_option
 
-policy_option = click.option("--policy", type=FILE, required=True, help="Whom you trust.")
-evaluator_option = click.option("--evaluator", type=DIGEST, help="If task evals have several.")
+policy_option = option("--policy", required=True)
 _question = together(subject_option, policy_option, evaluator_option, at_head, now_option)
 
 
@@ -35,7 +41,7 @@ def detect(invocation: Invocation, **flags: Any) -> None:
 @_question
 @reads
 def ask(invocation: Invocation, **flags: Any) -> None:
-    """The same answer as `detect`, in words.
+    """Give the answer of `kya detect` in words.
 
     \b
     kya ask --subject analyst@1.3 --policy policy.json
@@ -48,13 +54,14 @@ def ask(invocation: Invocation, **flags: Any) -> None:
 @click.command()
 @click.argument("event")
 @click.argument("opinion", type=click.Choice(["confirmed", "disputed"]))
-@class_option("third_party_observed", "Where you stand.")
+@class_option("third_party_observed", "Here that is you.")
 @reason_option
 @writes
 def review(invocation: Invocation, **flags: Any) -> None:
     """Give an opinion on a recorded run, or on another review.
 
-    It is shown beside the verdict, on no higher rung than what it reviews.
+    EVENT is its number or a digest. The opinion is shown beside the verdict, on no higher
+    rung than what it reviews.
 
     \b
     kya review 12 confirmed --key auditor --reason "matches the warehouse's query log"

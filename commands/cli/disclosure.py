@@ -14,9 +14,18 @@ from ...projections.disclosures.text import standing_text
 from ...projections.results import Result
 from ...projections.text.layout import table
 from ..statements import disclosures
+from .flags import option
+from .groups import Group
 from .invocation import Invocation, ledger_option, now_option, reads, writes
-from .options import DURATION, FILE, Decorator, at_head, details_from, details_options, together
+from .options import (
+    Decorator,
+    at_head,
+    details_from,
+    details_options,
+    together,
+)
 from .output import answer_no_unless, print_json
+from .values import FILE, KEY
 
 _OPERATOR_HELP = "Whose agents are measured: a name, spelled the same each time, or a digest."
 
@@ -28,28 +37,28 @@ def _day_or_time(text: str) -> str:
 
 def _statement(*relationships: str) -> Decorator:
     return together(
-        click.option("--operator", required=True, help=_OPERATOR_HELP),
-        click.option(
+        option("--operator", required=True, help=_OPERATOR_HELP),
+        option(
             "--relationship",
             "relationships",
             type=click.Choice(relationships, case_sensitive=False),
             multiple=True,
             required=True,
-            help="Repeatable.",
+            help="A tie to the operator.",
         ),
-        click.option(
+        option(
             "--engagement-ended",
             type=_day_or_time,
             metavar="DATE",
             help=f"When the {PRIOR_ENGAGEMENT} ended.",
         ),
-        click.option("--valid-for", type=DURATION, default="365d", help="Default: 365d."),
+        option("--valid-for", default="365d"),
         details_options,
         writes,
     )
 
 
-@click.group()
+@click.group(cls=Group)
 @ledger_option
 def disclosure() -> None:
     """Record an assessor's ties, and ask for its standing."""
@@ -69,7 +78,7 @@ def file_(invocation: Invocation, **flags: Any) -> None:
 
 
 @disclosure.command()
-@click.argument("assessor")
+@click.argument("assessor", metavar="KEY", type=KEY)
 @_statement(*TIES)
 def declare(invocation: Invocation, assessor: str, **flags: Any) -> None:
     """Declare the ties of another's key, by its id, name or file.
@@ -100,9 +109,9 @@ def withdraw(
 
 
 @disclosure.command()
-@click.option("--policy", type=FILE, required=True, help="Your policy, or a standing policy.")
-@click.option("--operator", help=_OPERATOR_HELP)
-@click.option("--records", type=FILE, help="KYA's file mode: an array of signed disclosures.")
+@option("--policy", required=True, help="A standing policy will also do.")
+@option("--operator", help=_OPERATOR_HELP)
+@option("--records", type=FILE, help="KYA's file mode: an array of signed disclosures.")
 @at_head
 @now_option
 @reads

@@ -6,14 +6,14 @@ import click
 
 from ...projections.text.layout import table
 from ..runtime.doctor import Doctor
+from .flags import option
 from .invocation import Invocation, writes
-from .options import FILE
 
 
 @click.command()
-@click.option("--policy", type=FILE, help="The relying party's policy.")
-@click.option("--subject", help="NAME@VERSION, a digest or a manifest's file.")
-@click.option("--datahub", "server", envvar="DATAHUB_GMS_URL", metavar="URL", help="A server.")
+@option("--policy")
+@option("--subject")
+@option("--datahub", "server", envvar="DATAHUB_GMS_URL")
 @writes
 def doctor(invocation: Invocation, **flags: Any) -> None:
     """Check the set-up for recording, catalogs and writeback.

@@ -20,28 +20,30 @@ from ...projections.text.verdicts import score_words
 from ..answers import dossiers
 from ..answers.reports import dossier_pages, write_dossier
 from ..evaluations.evaluators import core_evaluator
+from .flags import option
 from .invocation import Invocation, json_option, now_option, pass_invocation, reads
 from .modes import require_flags
-from .options import DIGEST, FILE, at_head, together
+from .options import at_head, evaluator_option, profile_option, together
 from .output import answer_no_unless, print_json, warn
+from .values import DIR, FILE
 
 _FILE_MODE = "KYA's file mode, which reads no ledger,"
 _WITH_INPUTS = ("observations", "suite", "benchmarks")
 
-_out_option = click.option("--out", type=FILE, required=True, help="The folder to write to.")
+_out_option = option("--out", type=DIR, required=True, help="A folder.")
 _files = together(
-    click.option("--benchmarks", type=FILE, help="Control runs, as `kya bench` writes them."),
-    click.option("--inputs", type=FILE, help="KYA's file mode: the six frozen inputs."),
-    click.option("--observations", type=FILE, help="KYA's file mode: an array of originals."),
-    click.option("--suite", help="KYA's file mode: the suite that judged them. Default: core."),
+    option("--benchmarks", type=FILE, help="Control runs, as `kya bench` writes them."),
+    option("--inputs"),
+    option("--observations", type=FILE, help="KYA's file mode: an array of originals."),
+    option("--suite", help="KYA's file mode only. Default: core."),
 )
 
 
 @click.command()
-@click.option("--subject", help="A digest, a manifest's file, or an agent's name.")
-@click.option("--policy", type=FILE, help="Whom you trust, and how far.")
-@click.option("--evaluator", type=DIGEST, help="Needed if the receipts have several.")
-@click.option("--profile", type=FILE, help="The policy's profile, if the ledger lacks it.")
+@option("--subject")
+@option("--policy")
+@evaluator_option
+@profile_option
 @at_head
 @_files
 @_out_option
@@ -84,8 +86,8 @@ def dossier(invocation: Invocation, out: Path, **flags: Any) -> None:
 
 
 @click.command()
-@click.option("--mode", type=click.Choice(MODES), default="careful", show_default=True)
-@click.option("--with-benchmarks", type=bool, default=False, help="true: also run the controls.")
+@option("--mode", type=click.Choice(MODES), default="careful")
+@option("--with-benchmarks", type=bool, default=False, help="With true, also run the controls.")
 @_out_option
 @now_option
 @json_option
@@ -106,8 +108,8 @@ def diagnose(invocation: Invocation, mode: str, with_benchmarks: bool, out: Path
 
 
 @click.command("dossier-verify")
-@click.option("--dossier", "path", type=FILE, required=True, help="A dossier.json.")
-@click.option("--policy", type=FILE, help="Also require that it was made under this policy.")
+@option("--dossier", "path", type=FILE, required=True, help="The dossier.json to check.")
+@option("--policy", help="It must have been made under this one.")
 @_files
 @reads
 def dossier_verify(invocation: Invocation, path: Path, **flags: Any) -> None:

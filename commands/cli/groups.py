@@ -1,10 +1,19 @@
-"""A command group that imports its commands on demand, and lists them by section."""
+"""Command groups: listed in the order of use, imported on demand, and helpful about mistakes."""
 
 import importlib
 from collections.abc import Mapping
 from typing import Any
 
 import click
+
+from .mistakes import explained, refuse_repeated_flags, unknown_command
+
+
+class Group(click.Group):
+    """Lists its commands as they are written, which is the order in which they are used."""
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(self.commands)
 
 
 class LazyGroup(click.Group):
@@ -26,10 +35,9 @@ class LazyGroup(click.Group):
     def resolve_command(
         self, ctx: click.Context, args: list[str]
     ) -> tuple[str | None, click.Command | None, list[str]]:
-        name, command, rest = super().resolve_command(ctx, args)
-        if command and not ctx.resilient_parsing:
-            _refuse_repeated_flags(command, rest, ctx)
-        return name, command, rest
+        if args[0] not in self._paths and not ctx.resilient_parsing:
+            raise unknown_command(args[0], self._paths, ctx)
+        return super().resolve_command(ctx, args)
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         for heading, entries in self._sections.items():
@@ -46,12 +54,49 @@ class LazyGroup(click.Group):
         return command
 
 
-def _refuse_repeated_flags(command: click.Command, args: list[str], parent: click.Context) -> None:
-    """Click lets the last one win, which would silently drop a second --policy or --pin."""
-    context = click.Context(command, resilient_parsing=True)
-    _, rest, given = command.make_parser(context).parse_args(list(args))
-    for flag in given:
-        if isinstance(flag, click.Option) and not flag.multiple and given.count(flag) > 1:
-            raise click.UsageError(f"{flag.opts[0]} is given twice.", parent)
-    if rest and isinstance(command, click.Group) and (sub := command.get_command(context, rest[0])):
-        _refuse_repeated_flags(sub, rest[1:], parent)
+class RootGroup(LazyGroup):
+    """Its help fits a screen and imports no command: only those in `summaries` get a line."""
+
+    def __init__(self, *, summaries: Mapping[str, str], **settings: Any) -> None:
+        super().__init__(**settings)
+        self.summaries = summaries
+
+    def format_help(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        formatter.write_usage(ctx.command_path, "COMMAND [ARGS]...")
+        formatter.write_text(self.help or "")
+        formatter.write_paragraph()
+        for heading, entries in self._sections.items():
+            main = [name for name in entries if name in self.summaries]
+            rest = " ".join(name for name in entries if name not in main)
+            if not main:
+                formatter.write(f"{heading + ':':<13}{rest}\n")
+                continue
+            formatter.write_heading(heading)
+            rows = [*((name, self.summaries[name]) for name in main), ("also:", rest)]
+            formatter.write("".join(f"  {name:<11}{text}\n" for name, text in rows if text))
+        formatter.write(f"\n{self.epilog}\n")
+
+    def shell_complete(self, ctx: click.Context, incomplete: str) -> Any:
+        from click.shell_completion import CompletionItem
+
+        names = (name for name in self._paths if name.startswith(incomplete))
+        commands = [CompletionItem(name, help=self.summaries.get(name)) for name in names]
+        return [*commands, *click.Command.shell_complete(self, ctx, incomplete)]
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        if args[:1] == ["help"] and not ctx.resilient_parsing:
+            args = [*args[1:], "--help"]
+        with explained():
+            return super().parse_args(ctx, args)
+
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        name, command, rest = super().resolve_command(ctx, args)
+        if command and not ctx.resilient_parsing:
+            refuse_repeated_flags(command, rest, ctx)
+        return name, command, rest
+
+    def invoke(self, ctx: click.Context) -> Any:
+        with explained():
+            return super().invoke(ctx)

@@ -11,11 +11,14 @@ from ...projections.holdouts.history import Holdout, all_holdouts
 from ...projections.results import place
 from ...projections.text.layout import completeness, indented, short, table
 from ..evaluations.holdouts import Shown, commit_holdout, open_holdout, reveal_holdout, shown_cases
+from .flags import option
+from .groups import Group
 from .invocation import Invocation, ledger_option, reads, writes
-from .options import FILE, at_head
+from .options import at_head
+from .values import FILE
 
 
-@click.group()
+@click.group(cls=Group)
 @ledger_option
 def holdout() -> None:
     """Commit to secret scenarios, and reveal them later."""
@@ -23,7 +26,7 @@ def holdout() -> None:
 
 @holdout.command()
 @click.argument("suite", type=FILE)
-@click.option("--out", type=FILE, help="Keep the opening here, not in the ledger's folder.")
+@option("--out", help="The opening's file. Default: in the ledger's folder.")
 @writes
 def commit(invocation: Invocation, suite: Path, out: Path | None) -> None:
     """Commit to a suite's scenarios without showing them.
@@ -49,7 +52,7 @@ def commit(invocation: Invocation, suite: Path, out: Path | None) -> None:
 
 @holdout.command()
 @click.argument("name", metavar="HOLDOUT")
-@click.option("--case", "cases", type=int, multiple=True, help="Only this one, counted from 1.")
+@option("--case", "cases", type=int, multiple=True, help="Only this case, counted from 1.")
 @writes
 def reveal(invocation: Invocation, name: str, cases: tuple[int, ...]) -> None:
     """Open a holdout, which no later plan can then use.

@@ -12,19 +12,21 @@ from ...projections.text.layout import counted, indented, table
 from ..evaluations.kya_campaigns import holds_campaign_file, store
 from ..imports.importer import import_log
 from ..imports.readers import holds_only_calls
+from .flags import option
 from .invocation import Invocation, writes
 from .modes import require_flags
-from .options import DIGEST, FILE, pairs, together
+from .options import pairs, together
 from .trace_options import TRACE_FLAGS, trace_options
+from .values import FILE
 
 _CALL_FLAGS = (*TRACE_FLAGS, "service")
 
 log_options = together(
-    click.option("--pass-rate", metavar="RATE", help="Share of planned items to pass. Default: 1."),
-    click.option("--scorer", "scorers", multiple=True, help="Inspect: a score that counts."),
-    click.option("--pass-score", metavar="NUMBER", help="Inspect: the least score that passes."),
-    click.option("--provider", help="promptfoo: the provider to take."),
-    click.option(
+    option("--pass-rate", metavar="RATE", help="Share of planned items to pass. Default: 1."),
+    option("--scorer", "scorers", multiple=True, help="Inspect: a score that counts."),
+    option("--pass-score", metavar="NUMBER", help="Inspect: the least score that passes."),
+    option("--provider", help="promptfoo: the provider to take."),
+    option(
         "--map",
         "item_checks",
         multiple=True,
@@ -44,16 +46,16 @@ _OPENINGS = {
 
 @click.command("import")
 @click.argument("file", type=FILE)
-@click.option("--agent", help="The name of the agent that the log measured.")
-@click.option("--agent-version", help="Its build, such as a commit. A new one is a new system.")
-@click.option("--manifest", type=FILE, help="The subject's own manifest, in place of --agent.")
-@click.option("--profile", type=FILE, help="Sort the items under this profile's checks.")
+@option("--agent")
+@option("--agent-version", help="A new one is a new system.")
+@option("--manifest", help="Use it in place of --agent.")
+@option("--profile", help="The items are sorted under them.")
 @log_options
-@click.option("--ran-at", metavar="TIME", help="When it ran, if the file does not say.")
-@click.option("--campaign", type=DIGEST, help="Fill an attempt of this plan.")
-@click.option("--attempt", help="Which attempt. Default: the next open one.")
-@click.option("--tool-calls", is_flag=True, help="Inspect: record the tool calls, not the scores.")
-@click.option("--service", help="OTLP: the service to take.")
+@option("--ran-at", metavar="TIME", help="When it ran, if the file does not say.")
+@option("--campaign", help="The log fills one of its attempts.")
+@option("--attempt", help="Which attempt. Default: the next open one.")
+@option("--tool-calls", is_flag=True, help="Inspect: record the tool calls, not the scores.")
+@option("--service", help="OTLP: the service to take.")
 @trace_options()
 @writes
 def import_(invocation: Invocation, file: Path, **flags: Any) -> None:

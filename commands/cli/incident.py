@@ -8,11 +8,13 @@ from ...ledger.records.kya import SEVERITIES
 from ...projections.kya.incidents import BLOCKING
 from ...projections.text.layout import table
 from ..statements.incidents import Filed, appeal_incident, report_incident, resolve_incident
+from .flags import option
+from .groups import Group
 from .invocation import Invocation, ledger_option, writes
 from .options import details_from, details_options, subject_option
 
 
-@click.group()
+@click.group(cls=Group)
 @ledger_option
 def incident() -> None:
     """Report, resolve or appeal an incident."""
@@ -20,8 +22,13 @@ def incident() -> None:
 
 @incident.command()
 @subject_option
-@click.option("--severity", type=click.Choice(SEVERITIES, case_sensitive=False), required=True)
-@click.option("--id", "incident_id", help="Your own ticket's id. Default: a new one.")
+@option(
+    "--severity",
+    type=click.Choice(SEVERITIES, case_sensitive=False),
+    required=True,
+    help="How bad it is.",
+)
+@option("--id", "incident_id", help="Default: a new one.")
 @details_options
 @writes
 def report(
@@ -32,7 +39,7 @@ def report(
     details: str | None,
     details_file: Path | None,
 ) -> None:
-    """File a report. High and critical ones block.
+    """File a report, which blocks if it is high or critical.
 
     \b
     kya incident report --subject support-bot --severity high --id INC-7 --details "Refunded twice"
@@ -45,7 +52,7 @@ def report(
 
 
 @incident.command()
-@click.argument("incident_id")
+@click.argument("incident_id", metavar="ID")
 @subject_option
 @details_options
 @writes
@@ -68,7 +75,7 @@ def resolve(
 
 
 @incident.command()
-@click.argument("incident_id")
+@click.argument("incident_id", metavar="ID")
 @subject_option
 @details_options
 @writes

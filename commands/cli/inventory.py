@@ -7,13 +7,16 @@ from typing import Any
 import click
 
 from ...ledger.files import write_json
+from ...ledger.records.kya import MANIFEST_SHAPE
+from ...ledger.shapes import checked
 from ...ledger.times import system_clock
 from ..runtime import inventory
+from .flags import option
 from .invocation import Invocation, json_option, now_option, pass_invocation
-from .options import DURATION, FILE
 from .output import command_line, print_json, warn
+from .values import DIR, FILE, FileOrText
 
-_out_option = click.option("--out", type=FILE, help="Also write the result to this new file.")
+_out_option = option("--out", help="A new file, as well as stdout.")
 
 
 @click.command()
@@ -23,6 +26,9 @@ def probe(out: Path | None) -> None:
     """Show which agent programs are installed.
 
     Runs `claude --version` and `codex --version`, if they are on PATH or in an nvm folder.
+
+    \b
+    kya probe --out programs.json
     """
     programs = inventory.probe()
     if out:
@@ -31,18 +37,21 @@ def probe(out: Path | None) -> None:
 
 
 @click.command()
-@click.argument("folder", type=FILE)
-@click.option("--manifest-out", type=FILE, help="Write just the manifest to this new file.")
-@click.option("--agent", metavar="NAME", help="The agent's id.")
-@click.option("--agent-version", "version", metavar="TEXT", help="The agent's version.")
-@click.option("--model", metavar="TEXT", help="The model that it runs on.")
-@click.option("--harness", metavar="TEXT", help="The framework or server around the model.")
-@click.option("--harness-version", metavar="TEXT", help="That harness's version.")
-@click.option("--principal", metavar="ID", help="Who controls the agent.")
-@click.option("--valid-for", type=DURATION, help="How long the manifest lasts. Default: 24h.")
-@click.option(
-    "--include", multiple=True, metavar="FILE", help="Also hash this file in FOLDER. Repeatable."
+@click.argument("folder", metavar="DIR", type=DIR)
+@option("--manifest-out", type=FILE, help="Write just the manifest to this new file.")
+@option("--agent")
+@option("--agent-version", "version")
+@option("--model")
+@option("--harness", metavar="TEXT", help="The framework or server around the model.")
+@option("--harness-version", metavar="TEXT", help="That harness's version.")
+@option("--principal", metavar="ID", help="Who controls the agent.")
+@option(
+    "--accountable-party",
+    metavar="KIND:REF",
+    help="Who answers for it, unverified: natural-person or legal-entity, and a pseudonym.",
 )
+@option("--valid-for", help="Default: 1d.")
+@option("--include", multiple=True, type=FileOrText("file"), help="Also hash this file in DIR.")
 @_out_option
 @now_option
 @json_option
@@ -53,6 +62,7 @@ def inspect(
     folder: Path,
     manifest_out: Path | None,
     include: tuple[str, ...],
+    accountable_party: str | None,
     out: Path | None,
     **names: Any,
 ) -> None:
@@ -66,6 +76,10 @@ def inspect(
     """
     declared = inventory.Declared(**{name: v for name, v in names.items() if v is not None})
     result = inventory.inspect(folder, invocation.now or system_clock(), declared, include)
+    if accountable_party is not None:
+        kind, _, ref = accountable_party.partition(":")
+        result["manifest"]["principal"]["accountableParty"] = {"kind": kind, "ref": ref}
+        checked(MANIFEST_SHAPE, result["manifest"], "--accountable-party KIND:REF")
     wanted = [(out, result), (manifest_out, result["manifest"])]
     _write_all([(path, value) for path, value in wanted if path])
     print_json(result)

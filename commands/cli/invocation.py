@@ -5,7 +5,7 @@ import sys
 from collections.abc import Callable, Iterable
 from functools import partial
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import click
 
@@ -24,11 +24,11 @@ from ...ledger.ledger import Ledger
 from ...ledger.shapes import HASH
 from ...ledger.times import CLOCK_SKEW, later, system_clock, to_time
 from ..extras import require_extra
+from .flags import Function, option
 from .output import answer_no_unless, command_line, print_json, progress_bar, say
+from .values import KEY, WHERE
 
 DEFAULT_LEDGER = DEFAULT_FOLDER
-
-Function = TypeVar("Function", bound=Callable[..., Any])
 
 
 class Invocation:
@@ -103,7 +103,10 @@ class Invocation:
         if given in named:
             return named[given]
         if not Path(given).is_file():
-            raise RefusedError(f"{given} is no file, and no key in {self.keys.folder}")
+            raise RefusedError(
+                f"{given} is no file, and no key in {self.keys.folder}; "
+                "give a .pub file, or a name from `kya key list`"
+            )
         return load_public_key(Path(given))
 
     def key_id(self, given: str) -> str:
@@ -162,26 +165,24 @@ def _shared(
         if value:
             setattr(context.ensure_object(Invocation), attribute, convert(value))
 
-    return click.option(flag, callback=store, expose_value=False, **settings)
+    return option(flag, callback=store, expose_value=False, **settings)
 
 
 ledger_option = _shared(
     "--ledger",
     "ledger_flag",
-    metavar="WHERE",
-    help=f"A folder, a bundle, or a server's or database's URL. Default: KYA_LEDGER, else "
-    f"{DEFAULT_LEDGER}.",
+    type=WHERE,
+    help="The ledger: a folder, a bundle, or a site's, server's or database's URL. "
+    f"Default: KYA_LEDGER, else {DEFAULT_LEDGER}.",
 )
 json_option = _shared("--json", "as_json", is_flag=True, is_eager=True, help="Print JSON.")
 key_option = _shared(
     "--key",
     "key_flag",
-    metavar="KEY",
+    type=KEY,
     help=f"The signing key's name or file. Default: KYA_KEY, else {DEFAULT_KEY}.",
 )
-now_option = _shared(
-    "--now", "now", to_time, metavar="TIME", help="Take this ISO 8601 time as now."
-)
+now_option = _shared("--now", "now", to_time)
 pass_invocation = click.make_pass_decorator(Invocation, ensure=True)
 
 

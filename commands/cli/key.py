@@ -14,11 +14,13 @@ from ...ledger.ledger import Ledger
 from ...ledger.records.structure import GRANT, HANDOVER, RETIREMENT
 from ...projections.results import place
 from ...projections.text.layout import completeness, table
+from .flags import option
+from .groups import Group
 from .invocation import Invocation, ledger_option, now_option, reads
-from .options import FILE
+from .values import KEY
 
 
-@click.group()
+@click.group(cls=Group)
 @ledger_option
 def key() -> None:
     """Make, list, grant, retire and hand over keys."""
@@ -26,10 +28,10 @@ def key() -> None:
 
 @key.command()
 @click.argument("name", required=False)
-@click.option("--out", type=FILE, help="Write it here, and not into a ledger's folder.")
+@option("--out", help="A new file, in place of the ledger's folder.")
 @reads
 def new(invocation: Invocation, name: str | None, out: Path | None) -> None:
-    """Make an Ed25519 key. Its .pub half is for sharing.
+    """Make an Ed25519 key, with a .pub half for sharing.
 
     \b
     kya key new reviewer
@@ -47,7 +49,7 @@ def new(invocation: Invocation, name: str | None, out: Path | None) -> None:
 
 
 @key.command()
-@click.argument("name", metavar="KEY")
+@click.argument("name", metavar="KEY", type=KEY)
 @reads
 def public(invocation: Invocation, name: str) -> None:
     """Print the public half of a private key, as PEM.
@@ -82,12 +84,14 @@ def list_(invocation: Invocation) -> None:
 
 
 @key.command()
-@click.argument("writer", metavar="KEY")
-@click.option("--name", required=True, help="Whose key it is.")
+@click.argument("writer", metavar="KEY", type=KEY)
+@option("--name", required=True, help="Say whose key it is.")
 @now_option
 @reads
 def grant(invocation: Invocation, writer: str, name: str) -> None:
-    """Record a key as a writer. That is nobody's trust.
+    """Let a key write to a served ledger.
+
+    That does not make it trusted: only a policy does.
 
     \b
     kya key grant partner.pub --name "Partner lab"
@@ -98,12 +102,12 @@ def grant(invocation: Invocation, writer: str, name: str) -> None:
 
 
 @key.command()
-@click.argument("retiring", metavar="KEY")
-@click.option(
+@click.argument("retiring", metavar="KEY", type=KEY)
+@option(
     "--compromised-since",
     type=click.IntRange(0),
     metavar="SEQ",
-    help="Put its passes and resolutions from this event on in doubt.",
+    help="Doubt its passes and resolutions from the event of this number on.",
 )
 @now_option
 @reads
@@ -121,15 +125,17 @@ def retire(invocation: Invocation, retiring: str, compromised_since: int | None)
 
 
 @key.command()
-@click.argument("successor", metavar="NEW_KEY")
-@click.option("--recovery-key", metavar="KEY", help="Sign with the recovery key: the old is lost.")
-@click.option("--next-recovery-key", metavar="KEY", help="With --recovery-key: its successor.")
+@click.argument("successor", metavar="NEW_KEY", type=KEY)
+@option("--recovery-key", help="Give its private half, which then signs.")
+@option("--next-recovery-key", type=KEY, help="With --recovery-key: its successor.")
 @now_option
 @reads
 def handover(
     invocation: Invocation, successor: str, recovery_key: str | None, next_recovery_key: str | None
 ) -> None:
-    """Let a new key seal the ledger. Pins keep working.
+    """Let a new key seal the ledger.
+
+    Pins keep working.
 
     \b
     kya key new ledger-2 && kya key handover ledger-2

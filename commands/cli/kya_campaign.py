@@ -10,41 +10,41 @@ from ...ledger.canonical import Json
 from ...ledger.files import read_json
 from ...projections.kya.campaign_files import Demands
 from ..evaluations import kya_campaigns
-from .invocation import Function, Invocation, reads
+from .flags import Function, option
+from .invocation import Invocation, reads
 from .modes import require_flags
-from .options import DIGEST, FILE, at_head
+from .options import at_head
 from .output import answer_no_unless, print_json
+from .values import DIGEST, FILE
 
 _INVALID = 1  # KYA's exit code for a file that does not verify
 
 
 def _switch(flag: str, text: str) -> Callable[[Function], Function]:
     """KYA spells a switch as `--name true`. Here the value may be left out."""
-    return click.option(flag, type=bool, is_flag=False, flag_value=True, default=False, help=text)
+    return option(flag, type=bool, is_flag=False, flag_value=True, default=False, help=text)
 
 
 @click.command("verify-ledger")
 @click.argument("file", type=FILE, required=False)
-@click.option("--policy", type=FILE, help="The plan's policy, which must trust its signer.")
+@option("--policy", help="It must be the plan's, and trust its signer.")
 @_switch("--trust-plan-signer", "Take the plan's signer on trust instead.")
 @_switch("--require-closed", "Make each attempt that never ended a problem.")
 @_switch("--allow-open", "Exit 0 though attempts have not ended.")
-@click.option("--expect-head", type=DIGEST, help="The digest that its last entry must have.")
-@click.option("--expect-entries", type=click.IntRange(0), help="How many entries it must have.")
-@click.option(
-    "--stored", type=DIGEST, help="Check the file that `kya import` stored for this plan."
-)
+@option("--expect-head", type=DIGEST, help="The digest that its last entry must have.")
+@option("--expect-entries", type=click.IntRange(0), help="How many entries it must have.")
+@option("--stored", type=DIGEST, help="Check the file that `kya import` stored for this plan.")
 @at_head
 @reads
 def verify_ledger(invocation: Invocation, file: Path | None, **flags: Any) -> None:
-    """Verify and summarise one of KYA's own campaign files.
+    """Verify one of KYA's own campaign files.
 
     Exits 0 if it is valid and closed, 2 if it is valid but open, and 1 if it is not valid.
     As in KYA, --ledger may name the file.
 
     \b
     kya campaign verify-ledger campaign.json --policy policy.json --expect-entries 9
-    kya campaign verify-ledger --stored PLAN_DIGEST --policy policy.json
+    kya campaign verify-ledger --stored DIGEST --policy policy.json
     """
     if flags["policy"] and flags["trust_plan_signer"]:
         raise click.UsageError("Give --policy or --trust-plan-signer, not both.")

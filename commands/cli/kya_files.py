@@ -22,8 +22,8 @@ from ..arguments import as_document, as_policy
 from ..questions import read_assessment
 from .invocation import Invocation, json_option
 from .modes import require_flags
-from .options import FILE
 from .output import answer_no_unless, print_json
+from .values import FILE
 
 _MAX_REQUEST_BYTES = 16 << 20
 

@@ -10,18 +10,18 @@ from ...ledger.errors import StorageError
 from ...ledger.ledger import Mirrored
 from ...projections.results import place
 from ...projections.text.layout import completeness, head_row, table
+from .flags import option
 from .invocation import Invocation, json_option, pass_invocation, usable
-from .options import DURATION, pin_option
+from .options import pin_option
 from .output import warn
+from .values import DURATION, WHERE
 
 
 @click.command()
-@click.argument("source")
-@click.argument("dest")
-@click.option("--follow", is_flag=True, help="Keep copying until stopped, through any outage.")
-@click.option(
-    "--every", type=DURATION, default="5s", show_default=True, help="How often --follow looks."
-)
+@click.argument("source", type=WHERE)
+@click.argument("dest", type=WHERE)
+@option("--follow", is_flag=True, help="Keep copying until stopped, through any outage.")
+@option("--every", type=DURATION, default="5s", help="How often --follow looks.")
 @pin_option
 @json_option
 @pass_invocation

@@ -8,6 +8,7 @@ import click
 from ...ledger.errors import RefusedError
 from ...ledger.files import read_text
 from ...ledger.transparency.notes import COSIGNER, LOG, NoteKey
+from .flags import option
 
 
 class _VerifierKey(click.ParamType[NoteKey]):
@@ -29,7 +30,7 @@ class _VerifierKey(click.ParamType[NoteKey]):
 LOG_KEY = _VerifierKey(LOG)
 WITNESS_KEY = _VerifierKey(COSIGNER)
 
-log_keys_option = click.option(
+log_keys_option = option(
     "--log-key",
     "log_keys",
     type=LOG_KEY,

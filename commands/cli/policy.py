@@ -7,21 +7,24 @@ from typing import Any
 
 import click
 
-from ...ledger.canonical import Json
-from ...ledger.records.kya import ROLES, SOURCES
+from ...ledger.canonical import Json, digest
+from ...ledger.errors import RefusedError
+from ...ledger.records.kya import RECEIPT, ROLES, SOURCES
 from ...ledger.records.runtime import RUNGS
 from ...ledger.times import HOUR
 from ...ledger.transparency.notes import NoteKey
 from ...projections.policy import Policy
 from ...projections.text.layout import table
-from ..arguments import as_policy
+from ..arguments import as_policy, as_subject
 from ..lookup import find_event
 from ..starting.policies import editing, put
 from ..starting.starters import trust_anchor
+from .flags import option
+from .groups import Group
 from .invocation import Invocation, ledger_option, reads
 from .note_keys import WITNESS_KEY
-from .options import DIGEST, DURATION, FILE
 from .trace_options import class_option
+from .values import DURATION, FILE, KEY
 
 _file = click.argument("file", type=FILE)
 
@@ -32,6 +35,7 @@ _KYA_MEMBERS = {
     "min_independent_coverage": "minIndependentCoverage",
     "max_evidence_age": "maxEvidenceAgeSeconds",
     "source": "allowedSources",
+    "require_principal_binding": "requirePrincipalBinding",
 }
 _OWN_MEMBERS = {
     "max_head_age": "maxHeadAgeSeconds",
@@ -46,7 +50,7 @@ _OWN_MEMBERS = {
 }
 
 
-@click.group()
+@click.group(cls=Group)
 @ledger_option
 def policy() -> None:
     """Show or edit a policy's file."""
@@ -66,8 +70,13 @@ def show(invocation: Invocation, file: Path) -> None:
 
 @policy.command()
 @_file
-@click.argument("key")
-@click.option("--role", type=click.Choice(ROLES), required=True, help="Only independent resolves.")
+@click.argument("key", type=KEY)
+@option(
+    "--role",
+    type=click.Choice(ROLES),
+    required=True,
+    help="What the key is to you. Only an independent one resolves incidents.",
+)
 @reads
 def trust(invocation: Invocation, file: Path, key: str, role: str) -> None:
     """Trust a key, by its name or its public file.
@@ -83,9 +92,9 @@ def trust(invocation: Invocation, file: Path, key: str, role: str) -> None:
 
 @policy.command()
 @_file
-@click.argument("key")
-@class_option("boundary_observed", "The highest class that its records may have.")
-@click.option("--routing-enforced-by", metavar="TEXT", help="What stops the agent going round it.")
+@click.argument("key", type=KEY)
+@class_option("boundary_observed", "Its records count for no more.")
+@option("--routing-enforced-by", metavar="TEXT", help="What stops the agent going round it.")
 @reads
 def observer(
     invocation: Invocation, file: Path, key: str, source_class: str, routing_enforced_by: str | None
@@ -111,24 +120,53 @@ def observer(
 
 @policy.command()
 @_file
-@click.argument("key")
+@click.argument("key", type=KEY, required=False)
+@option("--subject", help="It can then never qualify.")
+@option("--receipt", metavar="EVENT", help="A receipt, by its event's number or a digest.")
 @reads
-def revoke(invocation: Invocation, file: Path, key: str) -> None:
-    """Void all that a key ever signed, its reports too.
+def revoke(
+    invocation: Invocation, file: Path, key: str | None, subject: str | None, receipt: str | None
+) -> None:
+    """Void a key, a subject or a receipt.
+
+    For a key, that is all that it ever signed, its reports too.
 
     \b
     kya policy revoke policy.json partner.pub
+    kya policy revoke policy.json --subject manifest.json
     """
+    if [key, subject, receipt].count(None) != 2:
+        raise click.UsageError("Give one of KEY, --subject and --receipt.")
+    if key is not None:
+        member, revoked = "revokedKeyIds", invocation.key_id(key)
+    elif subject is not None:
+        member, revoked = "revokedSubjectDigests", _subject_digest(invocation, subject)
+    else:
+        member, revoked = "revokedEvidenceIds", _receipt_id(invocation, receipt or "")
     with editing(file) as document:
-        revoked = [*document["policy"]["revokedKeyIds"], invocation.key_id(key)]
-        document["policy"]["revokedKeyIds"] = list(dict.fromkeys(revoked))
+        document["policy"][member] = list(dict.fromkeys([*document["policy"][member], revoked]))
     _show(invocation, file)
+
+
+def _subject_digest(invocation: Invocation, given: str) -> str:
+    about = as_subject(given)
+    return about.digest or digest(about.resolve(invocation.ledger().view(about.needs)))
+
+
+def _receipt_id(invocation: Invocation, event: str) -> str:
+    ledger = invocation.ledger()
+    found = find_event(ledger, ledger.view(), event)
+    if found.type != RECEIPT:
+        raise RefusedError(
+            f"event {found.seq} is a {found.type}; `kya log --type evidence` lists the receipts"
+        )
+    return str(found.payload["id"])
 
 
 @policy.command()
 @_file
-@click.argument("record")
-@click.option("--reason", required=True, help="Why. Every verdict prints it.")
+@click.argument("record", metavar="EVENT")
+@option("--reason", required=True, help="Every verdict prints it.")
 @reads
 def waive(invocation: Invocation, file: Path, record: str, reason: str) -> None:
     """Accept one alarm, by the event that its trigger names.
@@ -146,10 +184,10 @@ def waive(invocation: Invocation, file: Path, record: str, reason: str) -> None:
 @policy.command()
 @_file
 @click.argument("key", type=WITNESS_KEY, required=False)
-@click.option("--url", help="Where `kya witness gather` reaches it.")
-@click.option("--remove", is_flag=True, help="Take this witness off the list.")
-@click.option("--quorum", type=int, help="How many must cosign. At first 1.")
-@click.option("--auditing", type=int, help="How many of those must also audit. At first 0.")
+@option("--url", help="`kya witness gather` asks there.")
+@option("--remove", is_flag=True, help="Take this witness off the list.")
+@option("--quorum", type=int, help="How many must cosign. At first 1.")
+@option("--auditing", type=int, help="How many of those must also audit. At first 0.")
 @reads
 def witness(
     invocation: Invocation,
@@ -159,7 +197,9 @@ def witness(
     remove: bool,
     **counts: int | None,
 ) -> None:
-    """Demand witnesses: list one by its verifier key, or say how many must cosign.
+    """Demand witnesses.
+
+    List one by its verifier key, or say how many must cosign.
 
     \b
     kya policy witness policy.json w1.vkey --url https://witness.example.org
@@ -191,20 +231,56 @@ def _listing(entries: list[Json], key: NoteKey, url: str | None, remove: bool) -
 
 @policy.command("set")
 @_file
-@click.option("--min-score", type=int, help="From 0 to 1000.")
-@click.option("--min-coverage", type=float, help="From 0 to 1.")
-@click.option("--min-independent-coverage", type=float, help="From 0 to 1.")
-@click.option("--max-evidence-age", type=DURATION, help="Such as 30d.")
-@click.option("--source", multiple=True, type=click.Choice(SOURCES), help="The sources allowed.")
-@click.option("--max-head-age", type=DURATION, help="Such as 24h.")
-@click.option("--max-adverse-runs", type=int, help="How many failed or broken runs to allow.")
-@click.option("--require-planned-runs/--allow-unplanned-runs", default=None)
-@click.option("--evaluator", type=DIGEST, help="Take receipts of this evaluator only.")
-@click.option("--ledger-id", type=DIGEST, help="Refuse any other ledger.")
-@click.option("--min-rung", type=click.Choice(RUNGS), metavar="RUNG", help="For VERIFIED.")
-@click.option("--require-verified-runtime/--allow-unverified-runtime", default=None)
-@click.option("--approver", multiple=True, metavar="KEY", help="Those who approve writebacks.")
-@click.option("--writeback-target", multiple=True, metavar="URN", help="What may be tagged.")
+@option("--min-score", type=int, help="The least score, from 0 to 1000.")
+@option(
+    "--min-coverage", type=float, help="The least share of checks that are resolved, from 0 to 1."
+)
+@option("--min-independent-coverage", type=float, help="The same, by independent keys.")
+@option("--max-evidence-age", type=DURATION, help="The oldest evidence to accept, such as 30d.")
+@option(
+    "--allowed-source",
+    "source",
+    multiple=True,
+    type=click.Choice(SOURCES),
+    help="A kind of evidence to accept. Those given replace the list.",
+)
+@option(
+    "--require-principal-binding/--allow-unbound-principal",
+    default=None,
+    help="Demand an accountable party.",
+)
+@option("--max-head-age", type=DURATION, help="The oldest head to accept, such as 24h.")
+@option("--max-adverse-runs", type=int, help="How many failed or broken runs to allow.")
+@option(
+    "--require-planned-runs/--allow-unplanned-runs",
+    default=None,
+    help="Whether a run counts only if its plan and start came first.",
+)
+@option("--evaluator", help="Only its receipts count.")
+@option("--ledger-id")
+@option(
+    "--min-rung",
+    type=click.Choice(RUNGS),
+    metavar="RUNG",
+    help="The least rung on which runtime evidence is VERIFIED.",
+)
+@option(
+    "--require-verified-runtime/--allow-unverified-runtime",
+    default=None,
+    help="Whether runtime evidence must be VERIFIED.",
+)
+@option(
+    "--approver",
+    multiple=True,
+    type=KEY,
+    help="A key that approves writebacks. Those given replace the list.",
+)
+@option(
+    "--writeback-target",
+    multiple=True,
+    metavar="URN",
+    help="What a writeback may tag. Those given replace the list.",
+)
 @reads
 def set_(invocation: Invocation, file: Path, **flags: Any) -> None:
     """Change a policy's limits.
@@ -215,7 +291,7 @@ def set_(invocation: Invocation, file: Path, **flags: Any) -> None:
     flags["approver"] = tuple(map(invocation.key_id, flags["approver"]))
     given = {flag: _as_json(value) for flag, value in flags.items() if value not in (None, ())}
     if not given:
-        raise click.UsageError("Give something to set.")
+        raise click.UsageError("Give a limit to set, such as --min-score 900.")
     with editing(file) as document:
         for flag, value in given.items():
             if flag in _KYA_MEMBERS:
@@ -254,6 +330,10 @@ def _rows(found: Policy) -> Iterator[tuple[str, str | None]]:
     yield "evaluator", found.evaluator
     for key in found.trusted_keys():
         yield "revoked" if key["revoked"] else "trusts", f"{key['id']} as {key['role']}"
+    yield from (("revoked", f"subject {each}") for each in kya["revokedSubjectDigests"])
+    yield from (("revoked", f"receipt {each}") for each in kya["revokedEvidenceIds"])
+    if kya.get("requirePrincipalBinding"):
+        yield "principal", "must name an accountable party"
     for key_id, grant in found.observers.items():
         routing = grant.get("routingEnforcedBy", "nothing")
         yield "observer", f"{key_id} up to {grant['class']}; routing enforced by: {routing}"

@@ -7,11 +7,11 @@ import click
 from ...projections.text.layout import head_row, table
 from ..transparency import publishing
 from .invocation import Invocation, reads
-from .options import FILE
+from .values import DIR
 
 
 @click.command()
-@click.argument("folder", metavar="DIR", type=FILE)
+@click.argument("folder", metavar="DIR", type=DIR)
 @reads
 def publish(invocation: Invocation, folder: Path) -> None:
     """Write the ledger as static files for any web server.

@@ -5,16 +5,20 @@ from typing import Any
 import click
 
 from ..recording.proxy import Proxy
+from .flags import option
 from .invocation import Invocation, key_option, ledger_option, pass_invocation
 from .options import subject_option
 from .trace_options import trace_options
+from .values import FileOrText
 
 
 @click.command(context_settings={"allow_interspersed_args": False})
 @subject_option
 @trace_options("boundary_observed")
-@click.option("--fail-closed", is_flag=True, help="Pass a call on only once it is on disk.")
-@click.argument("command", nargs=-1, required=True)
+@option("--fail-closed", is_flag=True, help="Pass a call on only once it is on disk.")
+@click.argument(
+    "command", type=FileOrText("program"), metavar="-- PROGRAM ARG...", nargs=-1, required=True
+)
 @key_option
 @ledger_option
 @pass_invocation

@@ -8,15 +8,16 @@ import click
 from ...projections.results import place
 from ...projections.text.layout import head_row, table
 from ..statements.appending import offered_in
+from .flags import option
 from .invocation import Invocation, now_option, reads, writes
-from .options import FILE
+from .values import FILE
 
 _POSITIONS_LISTED = 10_000
 
 
 @click.command()
-@click.argument("files", nargs=-1, required=True, type=FILE)
-@click.option("--pin", type=FILE, help="Refuse unless the ledger extends this pin.")
+@click.argument("files", metavar="FILE...", nargs=-1, required=True, type=FILE)
+@option("--pin")
 @writes
 def append(invocation: Invocation, files: tuple[Path, ...], pin: Path | None) -> None:
     """Commit records from files, all or none.

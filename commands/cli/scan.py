@@ -7,33 +7,31 @@ import click
 
 from ...ledger.canonical import Json
 from ...projections.text.layout import counted
+from .flags import option
 from .invocation import Invocation, json_option, pass_invocation
-from .options import FILE
 from .output import REFUSED
+from .values import FILE
 
 _SHOWN = 50
 
 
 @click.command()
 @click.argument("paths", metavar="PATH...", nargs=-1, required=True, type=FILE)
-@click.option(
+@option(
     "--rules",
     type=click.Choice(["all", "pii"]),
     default="all",
     help="pii keeps secrets and personal data, and drops the checks of KYA's fields.",
 )
-@click.option(
+@option(
     "--ext",
     metavar="LIST",
     default="json,jsonl,ndjson",
-    help="Which files to read in folders, or '*' for all. Default: json,jsonl,ndjson.",
+    help="Which files to read in folders, or '*' for all.",
 )
-@click.option("--format", "form", type=click.Choice(["text", "json"]), help="json is --json.")
 @json_option
 @pass_invocation
-def scan(
-    invocation: Invocation, paths: tuple[Path, ...], rules: str, ext: str, form: str | None
-) -> None:
+def scan(invocation: Invocation, paths: tuple[Path, ...], rules: str, ext: str) -> None:
     """Look for secrets and personal data in files.
 
     Exits 2 on a finding, or else 1 if a file could not be read. No match is ever printed.
@@ -44,7 +42,6 @@ def scan(
     """
     from ..privacy.scan import scan as scan_paths
 
-    invocation.as_json |= form == "json"
     report = scan_paths(paths, rules=rules, extensions=[each.strip() for each in ext.split(",")])
     invocation.show(report, _text(report), yes=not report["findings"])
     if report["errors"]:

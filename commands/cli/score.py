@@ -13,43 +13,43 @@ from ...projections.cards.inputs import EvidenceFloorError
 from ...projections.cards.verification import is_score_result
 from ...projections.text import scores as text
 from ..answers import scores
-from .invocation import Invocation, reads
+from .flags import option
+from .groups import Group
+from .invocation import Invocation, ledger_option, reads
 from .modes import require_flags
-from .options import DIGEST, FILE, at_head
+from .options import at_head
 from .output import answer_no_unless, print_json, progress_bar, warn
+from .values import FILE
 
 _INVALID = 1  # KYA's exit code for a card that does not verify
 
-_card_only_option = click.option(
-    "--card-only",
-    is_flag=True,
-    help="Of a ledger's result, take just the card, and read no ledger.",
-)
+_card_only_option = option("--card-only", is_flag=True, help="No ledger is read.")
 
 
-@click.group()
+@click.group(cls=Group)
+@ledger_option
 def score() -> None:
     """Score repeated runs, with an interval."""
 
 
 @score.command()
-@click.option("--campaign", type=DIGEST, help="The campaign to score.")
-@click.option("--subject", help="Which subject, if the plan has several: digest, file or name.")
+@option("--campaign")
+@option("--subject", help="Needed if the plan has several.")
 @at_head
-@click.option("--out", type=FILE, help="Write the result to this new file.")
-@click.option("--card-only", is_flag=True, help="Write just KYA's card. Exit 2 if there is none.")
-@click.option("--manifest", type=FILE, help="KYA's file mode: the card's manifest.")
-@click.option("--runs", type=FILE, help="KYA's file mode: an array of runs.")
+@option("--out", help="A new file.")
+@option("--card-only", is_flag=True, help="Exits 2 if there is none.")
+@option("--manifest", help="KYA's file mode only, where it is the card's.")
+@option("--runs", type=FILE, help="KYA's file mode: an array of runs.")
 @reads
 def build(invocation: Invocation, **flags: Any) -> None:
-    """Compute a campaign's pass rate, and its score card if it can have one.
+    """Compute a campaign's pass rate and, if it can, its card.
 
     Missing attempts and items count against the score. Exits 2 while attempts have not ended,
     and in KYA's file mode if the evidence floor is not met.
 
     \b
-    kya score build --campaign DIGEST --pin my.pin --out score.json
-    kya score build --manifest F --runs F --out F
+    kya score build --campaign CAMPAIGN --pin my.pin --out score.json
+    kya score build --manifest card-manifest.json --runs runs.json --out card.json
     """
     out, card_only = flags["out"], flags["card_only"]
     if flags["manifest"] or flags["runs"]:
@@ -93,9 +93,9 @@ def _build_from_files(manifest: Path, runs: Path, out: Path) -> None:
 @_card_only_option
 @reads
 def verify(invocation: Invocation, file: Path, card_only: bool) -> None:
-    """Build a card again from its own runs, or a ledger's result again from the ledger.
+    """Compute a card or a ledger's result again, and compare.
 
-    Exits 0 if it is the same, and 1 if not.
+    A card holds its own runs. Exits 0 if it is the same, and 1 if not.
 
     \b
     kya score verify card.json
@@ -118,7 +118,7 @@ def verify(invocation: Invocation, file: Path, card_only: bool) -> None:
 @_card_only_option
 @reads
 def compare(invocation: Invocation, left: Path, right: Path, card_only: bool) -> None:
-    """Verify two cards, or two of a ledger's results, and compare them.
+    """Verify and compare two cards, or two of a ledger's results.
 
     The difference is LEFT minus RIGHT. Exits 2 if they are not comparable.
 

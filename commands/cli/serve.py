@@ -18,39 +18,35 @@ from ...projections.results import place
 from ..extras import require_extra
 from ..loopback import is_loopback
 from ..server.settings import Settings
+from .flags import option
 from .invocation import Invocation, reads
-from .options import DURATION
+from .values import DURATION
 
 _USUAL = Settings()
 
 
 @click.command()
-@click.option(
-    "--port", type=click.IntRange(0, 65535), default=8750, show_default=True, help="0 picks one."
-)
-@click.option("--host", default="127.0.0.1", show_default=True, help="The address to listen on.")
-@click.option("--public", is_flag=True, help="Let anyone read, without a token.")
-@click.option("--read-only", is_flag=True, help="Take no appends, as on a replica or a mirror.")
-@click.option(
+@option("--port", default=8750)
+@option("--host", default="127.0.0.1")
+@option("--public", is_flag=True, help="Let anyone read, without a token.")
+@option("--read-only", is_flag=True, help="Take no appends, as on a replica or a mirror.")
+@option(
     "--heartbeat",
     type=DURATION,
     default="1h",
-    show_default=True,
     help="Seal whenever the head is this old. 0s never does.",
 )
-@click.option(
+@option(
     "--max-body",
     type=click.IntRange(1, 1024),
     default=_USUAL.max_body >> 20,
-    show_default=True,
     metavar="MIB",
     help="The largest request.",
 )
-@click.option(
+@option(
     "--rate",
     type=click.IntRange(1, 10**9),
     default=int(_USUAL.rate),
-    show_default=True,
     metavar="N",
     help="New records a second for each key.",
 )

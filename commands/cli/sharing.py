@@ -7,18 +7,19 @@ import click
 from ...projections.results import place
 from ...projections.text.layout import head_row, table
 from ..answers.slicing import slice_needs
+from .flags import option
 from .invocation import Invocation, reads
-from .options import DIGEST, FILE, head_option
+from .options import head_option
 from .output import command_line
 
 
 @click.command("export")
-@click.option("--out", type=FILE, required=True, help="The bundle file to write.")
-@click.option("--subject", help="Only what a verdict on this subject needs.")
-@click.option("--campaign", type=DIGEST, help="Only what a replay of this campaign needs.")
+@option("--out", required=True, help="The bundle's file.")
+@option("--subject", help="Export only what a verdict on it needs.")
+@option("--campaign", help="Export only what its replay needs.")
 @head_option
-@click.option("--pin", type=FILE, help="The reader's pin: prove that the head extends it.")
-@click.option("--with-originals", is_flag=True, help="Add the logs and texts, which are private.")
+@option("--pin", help="Give the reader's, and the bundle proves that.")
+@option("--with-originals", is_flag=True, help="Add the logs and texts, which are private.")
 @reads
 def export_(
     invocation: Invocation,
@@ -60,8 +61,8 @@ def export_(
 
 
 @click.command()
-@click.option("--out", type=FILE, required=True, help="The pin. One that exists is advanced.")
-@click.option("--subject", help="Also pin this subject's records.")
+@option("--out", required=True, help="The pin's file. One that exists is advanced.")
+@option("--subject", help="Its records are pinned too.")
 @head_option
 @reads
 def pin(invocation: Invocation, out: Path, subject: str | None, head: str | None) -> None:

@@ -8,19 +8,20 @@ import click
 from ...ledger.keyfiles import DEFAULT_KEY, load_public_key
 from ...projections.results import place
 from ...projections.text.layout import table
+from .flags import option
 from .invocation import Invocation, json_option, now_option, pass_invocation, reads
-from .options import FILE
 from .output import command_line
+from .values import DIR, WHERE
 
 
 @click.command()
-@click.argument("folder", metavar="[DIR]", required=False)
-@click.option("--origin", help="A public name for the ledger, such as example.org/evals.")
-@click.option("--recovery-key", type=FILE, help="A public key that can replace a lost ledger key.")
+@click.argument("folder", metavar="[DIR]", type=WHERE, required=False)
+@option("--origin", help="A public name for the ledger, such as example.org/evals.")
+@option("--recovery-key", help="Give its public file.")
 @now_option
 @reads
 def init(
-    invocation: Invocation, folder: str | None, origin: str | None, recovery_key: Path | None
+    invocation: Invocation, folder: str | None, origin: str | None, recovery_key: str | None
 ) -> None:
     """Start a ledger, with its keys and KYA's starter files.
 
@@ -41,7 +42,7 @@ def init(
             raise click.UsageError("DIR and --ledger name different folders.")
         invocation.ledger_flag = folder
     address, home = invocation.address, invocation.location
-    recovery = load_public_key(recovery_key) if recovery_key else None
+    recovery = None if recovery_key is None else load_public_key(Path(recovery_key))
     with begin(address, home, origin, recovery, invocation.clock) as ledger:
         view, assessor = ledger.view(), ledger.keys.load()
     result = {
@@ -66,7 +67,7 @@ def init(
 
 
 @click.command()
-@click.option("--out", type=FILE, help="Keep the ledger, and KYA's files, in this folder.")
+@option("--out", type=DIR, help="A folder to keep the ledger and KYA's files in.")
 @json_option
 @pass_invocation
 def demo(invocation: Invocation, out: Path | None) -> None:

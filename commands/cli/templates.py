@@ -14,9 +14,10 @@ from ...projections.text.layout import table
 from ..arguments import as_document
 from ..starting.policy_templates import LEVELS, policy_from_template
 from ..starting.starters import SAMPLE_SCOPE
+from .flags import option
 from .invocation import Invocation, json_option, pass_invocation, reads
-from .options import FILE
 from .output import print_json
+from .values import DIR
 
 
 def _roles(_: click.Context, _flag: click.Parameter, given: tuple[str, ...]) -> list[Any]:
@@ -34,31 +35,35 @@ def _levels(_: click.Context, _flag: click.Parameter, given: tuple[str, ...]) ->
 
 
 @click.command("policy-init")
-@click.option("--template", type=click.Choice(POLICY_TEMPLATES), required=True)
-@click.option(
+@option("--template", type=click.Choice(POLICY_TEMPLATES), required=True, help="The kind of agent.")
+@option(
     "--trust-key",
     "keys",
     metavar="ROLE:KEY",
     multiple=True,
     required=True,
     callback=_roles,
-    help="self or independent, and a key's name or public file. Repeatable.",
+    help="self or independent, and a key's name or public file.",
 )
-@click.option("--out", type=FILE, required=True, help="The new policy's file.")
-@click.option("--profile", type=FILE, help="Default: the core profile.")
-@click.option("--allow-custom-profile", is_flag=True, help="Take a profile other than the core.")
-@click.option("--scope-id", default=SAMPLE_SCOPE, help=f"The manifest's. Default: {SAMPLE_SCOPE}.")
-@click.option("--id", "policy_id", help="Default: template-NAME.")
-@click.option("--require-principal-binding", is_flag=True, help="Demand an accountable party.")
-@click.option(
+@option("--out", required=True, help="A new file.")
+@option("--profile", help="Default: the core profile.")
+@option("--allow-custom-profile", is_flag=True, help="Take a profile other than the core.")
+@option("--scope-id", default=SAMPLE_SCOPE, help="The scope's id, as the manifest has it.")
+@option("--id", "policy_id", help="Default: template-NAME.")
+@option("--require-principal-binding", is_flag=True, help="Demand an accountable party.")
+@option(
     "--mandatory-minimum",
     "minimums",
     metavar="CHECK:LEVEL",
     multiple=True,
     callback=_levels,
-    help="Also demand pass or independent-pass of a check. Repeatable.",
+    help="Also demand pass or independent-pass of a check.",
 )
-@click.option("--max-assessment-age-seconds", type=int, help="Shorter than the template's.")
+@option(
+    "--max-assessment-age-seconds",
+    type=int,
+    help="The oldest assessment to accept, if under the template's limit.",
+)
 @reads
 def policy_init(
     invocation: Invocation,
@@ -97,7 +102,7 @@ def policy_init(
 
 @click.command()
 @click.argument("name", required=False)
-@click.option("--out", type=FILE, help="Write NAME.schema.json, or all of them, to this folder.")
+@option("--out", type=DIR, help="A folder for NAME.schema.json, or for all of them.")
 @json_option
 @pass_invocation
 def schema(invocation: Invocation, name: str | None, out: Path | None) -> None:

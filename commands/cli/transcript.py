@@ -11,7 +11,7 @@ from ...ledger.errors import RefusedError
 from ...ledger.files import read_text
 from ...projections.transcripts import MAX_TRANSCRIPT_BYTES, PARSERS, TranscriptError
 from .invocation import Invocation, json_option, pass_invocation
-from .options import FILE
+from .values import FILE
 
 
 @click.command()
@@ -24,6 +24,9 @@ def transcript(invocation: Invocation, program: str, file: Path) -> None:
 
     FILE holds the output of `claude --print --output-format json` or of `codex exec --json`.
     The result is a declaration, which never scores. Exits 2 if the run failed or used a tool.
+
+    \b
+    kya transcript codex run.jsonl
     """
     try:
         observation = PARSERS[program](read_text(file, MAX_TRANSCRIPT_BYTES).encode())

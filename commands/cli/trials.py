@@ -9,13 +9,14 @@ import click
 from ...projections.runtime.detection import Detected
 from ...projections.text.layout import table
 from ..extras import require_extra
+from .flags import option
 from .invocation import Invocation, json_option, pass_invocation
-from .options import FILE
 from .output import command_line
+from .values import DIR
 
 
 @click.command()
-@click.option("--out", type=FILE, help="Keep its ledger, policy and DuckDB file in this folder.")
+@option("--out", type=DIR, help="A folder to keep its ledger, policy and DuckDB file in.")
 @json_option
 @pass_invocation
 def example(invocation: Invocation, /, out: Path | None) -> None:

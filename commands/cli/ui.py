@@ -9,23 +9,21 @@ import click
 from ...ledger.stores.sqlite import DATABASE
 from ..ui.dashboard import Dashboard
 from ..ui.server import DashboardServer
+from .flags import option
 from .invocation import Invocation, ledger_option, now_option, pass_invocation
-from .options import FILE, pin_option
+from .options import pin_option
 from .output import say, warn
 
 
 @click.command()
-@click.option(
+@option(
     "--policy",
     "policies",
-    type=FILE,
     multiple=True,
-    help="Judge by this; repeat it for several profiles. Default: each agent's own, never green.",
+    help="Give one for each profile. Without any, nothing shows as reliable.",
 )
 @pin_option
-@click.option(
-    "--port", type=click.IntRange(0, 65535), default=4173, show_default=True, help="0 takes any."
-)
+@option("--port", default=4173)
 @now_option
 @ledger_option
 @pass_invocation

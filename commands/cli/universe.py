@@ -17,33 +17,38 @@ from ...projections.universes import files
 from ...projections.universes.lineage import check_lineage
 from ..answers import universes
 from ..answers.scores import read_indented
-from .invocation import Invocation, key_option, reads
+from .flags import option
+from .groups import Group
+from .invocation import Invocation, json_option, key_option, reads
 from .modes import require_flags
-from .options import DIGEST, FILE, at_head, pin_option
+from .options import at_head, evaluator_option, pin_option
 from .output import print_json
+from .values import DIGEST, FILE, KEY, FileOrText
 
 _FILE_MODE = "KYA's file mode"
-_SUBJECT_HELP = "A digest, a manifest's file, or an agent's name."
+_UNIVERSE = FileOrText("universe")
 
 # Not the shared --now, which would also date the commit: a what-if time may be any time.
-_now_option = click.option(
-    "--now", type=to_time, metavar="TIME", help="Judge as of this ISO 8601 time."
+_now_option = option(
+    "--now", type=to_time, metavar="TIME", help="It dates the question, not the commit."
 )
-_invalidates_option = click.option(
-    "--invalidates", multiple=True, metavar="UNIVERSE", help="One that this corrects. Repeatable."
+_invalidates_option = option(
+    "--invalidates", multiple=True, type=_UNIVERSE, help="A universe that this one corrects."
 )
-_out_option = click.option("--out", type=FILE, help="KYA's file mode: write to this new file.")
+_out_option = option("--out", help="A new file. KYA's file mode only.")
 
 
-@click.group(invoke_without_command=True, no_args_is_help=True, subcommand_metavar="[COMMAND]")
-@click.option("--question", help="What you want to know, in one line.")
-@click.option("--subject", help=_SUBJECT_HELP)
-@click.option("--policy", type=FILE, help="Whom you trust, and how far.")
-@click.option("--evaluator", type=DIGEST, help="Needed if the receipts have several.")
+@click.group(
+    cls=Group, invoke_without_command=True, no_args_is_help=True, subcommand_metavar="[COMMAND]"
+)
+@option("--question")
+@option("--subject")
+@option("--policy")
+@evaluator_option
 @at_head
 @_now_option
 @_invalidates_option
-@click.option("--inputs", type=FILE, help="KYA's file mode: the six inputs of an assessment.")
+@option("--inputs")
 @_out_option
 @key_option
 @reads
@@ -54,7 +59,7 @@ def universe(invocation: Invocation, **flags: Any) -> None:
 
     \b
     kya universe --subject support-bot --policy policy.json --question "Fit to ship?"
-    kya universe --inputs F --question TEXT [--out F]
+    kya universe --inputs inputs.json --question "Baseline" --out baseline.json
     """
     if command := click.get_current_context().invoked_subcommand:
         require_flags(flags, f"Before `{command}`, `kya universe`", [])
@@ -71,18 +76,27 @@ def universe(invocation: Invocation, **flags: Any) -> None:
 
 
 @click.command()
-@click.option("--parent", required=True, help="A universe's record digest, or its file.")
-@click.option("--hypothesis", help="What this fork supposes, in one line.")
-@click.option("--policy", type=FILE, help="Use this policy instead.")
-@click.option("--revoke-key", multiple=True, metavar="KEY", help="An id, name or file. Repeatable.")
+@option("--parent", type=_UNIVERSE, required=True, help="A universe's record digest, or its file.")
+@option("--hypothesis", help="What this fork supposes, in one line.")
+@option("--policy", help="It replaces the parent's.")
+@option(
+    "--revoke-key",
+    multiple=True,
+    type=KEY,
+    help="Suppose this key revoked: its name, public file or id.",
+)
 @_now_option
-@click.option("--head", help=f"Use this head and its time instead. May be `{universes.NEWEST}`.")
-@click.option("--subject", help=f"Ask about this subject instead. {_SUBJECT_HELP}")
-@click.option("--evaluator", type=DIGEST, help="Use this evaluator's receipts instead.")
-@click.option("--question", help="Ask this instead.")
+@option(
+    "--head",
+    type=FileOrText("digest"),
+    help=f"It replaces the parent's, with its time, and may be `{universes.NEWEST}`.",
+)
+@option("--subject", help="It replaces the parent's.")
+@option("--evaluator", help="It replaces the parent's.")
+@option("--question", help="It replaces the parent's.")
 @_invalidates_option
 @pin_option
-@click.option("--patch", type=FILE, help="KYA's file mode: the hypothesis and what it changes.")
+@option("--patch", type=FILE, help="KYA's file mode: the hypothesis and what it changes.")
 @_out_option
 @key_option
 @reads
@@ -90,8 +104,8 @@ def fork(invocation: Invocation, parent: str, **flags: Any) -> None:
     """Ask what if: a universe again, with something changed.
 
     \b
-    kya fork --parent DIGEST --hypothesis "The key leaked" --revoke-key assessor
-    kya fork --parent F --patch F [--out F]
+    kya fork --parent UNIVERSE --hypothesis "The key leaked" --revoke-key assessor
+    kya fork --parent baseline.json --patch patch.json --out candidate.json
     """
     if flags["patch"] or _is_file(parent):
         require_flags(flags, _FILE_MODE, ["patch"], ["out"])
@@ -121,8 +135,13 @@ def fork(invocation: Invocation, parent: str, **flags: Any) -> None:
 
 
 @click.command()
-@click.option("--left", required=True, help="A universe's record digest or file, or an assessment.")
-@click.option("--right", required=True, help="Another of the same kind.")
+@option(
+    "--left",
+    type=_UNIVERSE,
+    required=True,
+    help="A universe's record digest or file, or an assessment.",
+)
+@option("--right", type=_UNIVERSE, required=True, help="Another of the same kind.")
 @at_head
 @reads
 def compare(invocation: Invocation, left: str, right: str, **flags: Any) -> None:
@@ -132,8 +151,8 @@ def compare(invocation: Invocation, left: str, right: str, **flags: Any) -> None
     ledger's universes both decisions are still shown, and the exit code is 2.
 
     \b
-    kya compare --left DIGEST --right DIGEST
-    kya compare --left F --right F
+    kya compare --left UNIVERSE --right UNIVERSE
+    kya compare --left baseline.json --right candidate.json
     """
     if _is_file(left) or _is_file(right):
         require_flags(flags, _FILE_MODE, [])
@@ -146,14 +165,18 @@ def compare(invocation: Invocation, left: str, right: str, **flags: Any) -> None
 
 
 @universe.command("list")
-@click.option("--subject", help=f"Only the trees about it. {_SUBJECT_HELP}")
-@click.option("--affected-by", type=DIGEST, help="A correction's record digest, or its target's.")
+@option("--subject", help="List only the trees about it.")
+@option(
+    "--affected-by",
+    type=DIGEST,
+    help="Only what a correction reaches: its record digest, or its target's.",
+)
 @at_head
 @reads
 def list_(invocation: Invocation, **flags: Any) -> None:
-    """Replay a ledger's universes, and show their tree and what corrections reach.
+    """Replay a ledger's universes, and show their tree.
 
-    Exits 2 if one does not replay.
+    It also shows what corrections reach. Exits 2 if one does not replay.
 
     \b
     kya universe list --subject support-bot
@@ -164,16 +187,16 @@ def list_(invocation: Invocation, **flags: Any) -> None:
 
 
 @universe.command()
-@click.argument("name", metavar="UNIVERSE")
+@click.argument("name", metavar="UNIVERSE", type=_UNIVERSE)
 @at_head
 @reads
 def replay(invocation: Invocation, name: str, **flags: Any) -> None:
-    """Compute a universe again, from its record digest or its file.
+    """Compute a universe again, from its digest or its file.
 
     Exits 2 if a ledger's universe gives another result than was signed.
 
     \b
-    kya universe replay DIGEST --ledger evidence.jsonl
+    kya universe replay UNIVERSE --ledger evidence.jsonl
     """
     if _is_file(name):
         require_flags(flags, _FILE_MODE, [])
@@ -185,8 +208,9 @@ def replay(invocation: Invocation, name: str, **flags: Any) -> None:
 
 @universe.command()
 @click.argument("paths", metavar="FILE...", nargs=-1, required=True, type=FILE)
+@json_option
 def lineage(paths: tuple[Path, ...]) -> None:
-    """Replay a set of universe files, and show what their corrections reach.
+    """Replay universe files, and show what corrections reach.
 
     \b
     kya universe lineage universes/*.json

@@ -8,29 +8,27 @@ import click
 from ...projections.gate.outcome import FAIL_ON
 from ...projections.text.verdicts import assessment_text, verdict_text
 from ..answers import verdicts
+from .flags import option
 from .invocation import Invocation, now_option, reads
-from .options import DIGEST, FILE, Decorator, at_head, together
+from .options import Decorator, at_head, evaluator_option, profile_option, together
+from .values import DIGEST, DIR, FILE
 
-_assessment_option = click.option(
+_assessment_option = option(
     "--assessment", type=FILE, help="The assessment in hand. Default: the latest at the head."
 )
-_manifest_option = click.option("--manifest", type=FILE, help="KYA's file mode: the manifest.")
-_evidence_option = click.option(
-    "--evidence", type=FILE, help="KYA's file mode: an array of receipts."
-)
-_incidents_option = click.option(
+_manifest_option = option("--manifest", help="KYA's file mode only.")
+_evidence_option = option("--evidence", type=FILE, help="KYA's file mode: an array of receipts.")
+_incidents_option = option(
     "--incidents", type=FILE, help="KYA's file mode: an array of incident records."
 )
 
 
 def _question(*, policy_required: bool = True) -> Decorator:
     return together(
-        click.option("--subject", help="A digest, a manifest's file, or an agent's name."),
-        click.option(
-            "--policy", type=FILE, required=policy_required, help="Whom you trust, and how far."
-        ),
-        click.option("--evaluator", type=DIGEST, help="Needed if the receipts have several."),
-        click.option("--profile", type=FILE, help="The policy's profile, if the ledger lacks it."),
+        option("--subject"),
+        option("--policy", required=policy_required),
+        evaluator_option,
+        profile_option,
         at_head,
         now_option,
     )
@@ -38,7 +36,7 @@ def _question(*, policy_required: bool = True) -> Decorator:
 
 @click.command()
 @_question()
-@click.option("--out", type=FILE, help="Also write assessment.json and .html to this folder.")
+@option("--out", type=DIR, help="A folder for assessment.json and assessment.html.")
 @_manifest_option
 @_evidence_option
 @reads
@@ -49,7 +47,7 @@ def assess(invocation: Invocation, out: Path | None, **flags: Any) -> None:
 
     \b
     kya assess --subject support-bot --policy policy.json
-    kya assess --manifest F --profile F --policy F --evidence F --evaluator DIGEST
+    kya assess --manifest FILE --profile FILE --policy FILE --evidence FILE --evaluator DIGEST
     """
     if flags["manifest"] or flags["evidence"]:
         from .kya_files import assess_files
@@ -79,7 +77,7 @@ def currency(invocation: Invocation, **flags: Any) -> None:
 
     \b
     kya currency --subject support-bot --policy policy.json --pin my.pin
-    kya currency --assessment F --manifest F --policy F [--incidents F]
+    kya currency --assessment FILE --manifest FILE --policy FILE --incidents FILE
     """
     if flags["manifest"] or flags["incidents"]:
         from .kya_files import currency_files
@@ -99,38 +97,39 @@ def currency(invocation: Invocation, **flags: Any) -> None:
 @_manifest_option
 @_evidence_option
 @_incidents_option
-@click.option("--assessment-inputs", type=FILE, help="KYA's file mode: all inputs in one file.")
-@click.option("--expect-policy-digest", type=DIGEST, help="Refuse any other policy.")
-@click.option("--expect-evaluator-digest", type=DIGEST, help="Refuse any other evaluator.")
-@click.option("--expect-assessment-digest", type=DIGEST, help="Refuse any other --assessment.")
-@click.option("--require-pins", is_flag=True, help="Refuse unless each digest is expected.")
-@click.option(
+@option("--assessment-inputs", type=FILE, help="KYA's file mode: all inputs in one file.")
+@option("--expect-policy-digest")
+@option("--expect-evaluator-digest", type=DIGEST, help="Accept only the evaluator of this digest.")
+@option(
+    "--expect-assessment-digest", type=DIGEST, help="Accept only the --assessment of this digest."
+)
+@option("--require-pins", is_flag=True, help="Refuse unless each digest is expected.")
+@option(
     "--fail-on",
     type=click.Choice(FAIL_ON),
     help="KYA's file mode: when to exit 2. Default: unreliable.",
 )
-@click.option("--allow-fixture", is_flag=True, help="KYA's file mode: take synthetic evidence.")
-@click.option(
-    "--allow-unpinned-assessment",
-    is_flag=True,
-    help="KYA's file mode: take --assessment on faith.",
+@option("--allow-fixture", is_flag=True, help="KYA's file mode only.")
+@option(
+    "--allow-unpinned-assessment", is_flag=True, help="KYA's file mode: take --assessment on faith."
 )
-@click.option(
+@option(
     "--allow-inputs-clock",
     is_flag=True,
     help="KYA's file mode: use the inputs' own time despite --require-pins.",
 )
 @reads
 def check(invocation: Invocation, **flags: Any) -> None:
-    """The strict gate for CI: currency, pinned, on an exact subject.
+    """Gate CI on a subject's currency, strictly.
 
+    It needs --pin or --head, and the subject's digest or manifest: a name is too loose.
     In GitHub Actions it also writes annotations, a step summary and outputs.
 
     \b
     kya check --subject manifest.json --policy policy.json --pin my.pin
-    kya check --manifest F --profile F --policy F --evidence F --evaluator DIGEST
-    kya check --assessment-inputs F
-    kya check --assessment F --manifest F --policy F --expect-assessment-digest DIGEST
+    kya check --manifest FILE --profile FILE --policy FILE --evidence FILE --evaluator DIGEST
+    kya check --assessment-inputs inputs.json
+    kya check --assessment FILE --manifest FILE --policy FILE --expect-assessment-digest DIGEST
     """
     from .gate import run_gate
 
@@ -139,7 +138,7 @@ def check(invocation: Invocation, **flags: Any) -> None:
 
 def _of_ledger(flags: dict[str, Any], *file_mode: str) -> dict[str, Any]:
     if not flags["subject"]:
-        raise click.UsageError("Missing option '--subject'.")
+        raise click.UsageError("Missing option '--subject'. Give a digest, a manifest or a name.")
     return {name: value for name, value in flags.items() if name not in file_mode}
 
 

@@ -8,12 +8,12 @@ import click
 from ...ledger.canonical import sha256
 from ...ledger.files import writing
 from ..verifier import verifier_page
+from .flags import option
 from .invocation import Invocation, json_option, pass_invocation
-from .options import FILE
 
 
 @click.command()
-@click.option("--out", type=FILE, required=True, help="The HTML file to write.")
+@option("--out", required=True, help="A new HTML file.")
 @json_option
 @pass_invocation
 def verifier(invocation: Invocation, out: Path) -> None:

@@ -6,7 +6,6 @@ import signal
 import sys
 from collections.abc import Iterator
 from contextlib import closing
-from datetime import timedelta
 from pathlib import Path
 
 import click
@@ -19,16 +18,19 @@ from ...projections.text.witnesses import witness_rows
 from ..extras import require_extra
 from ..transparency import gathering
 from ..transparency.witness_folder import WitnessFolder
+from .flags import option
+from .groups import Group
 from .invocation import Invocation, json_option, ledger_option, pass_invocation, usable, writes
 from .note_keys import LOG_KEY
-from .options import DIGEST, DURATION, FILE, together
+from .options import together
 from .output import command_line
+from .values import DIR, WHERE
 
-_folder = click.argument("folder", metavar="DIR", type=FILE)
+_folder = click.argument("folder", metavar="DIR", type=DIR)
 _no_ledger = together(json_option, pass_invocation)
 
 
-@click.group()
+@click.group(cls=Group)
 @ledger_option
 def witness() -> None:
     """Run a witness, or gather witnesses' cosignatures."""
@@ -36,7 +38,7 @@ def witness() -> None:
 
 @witness.command()
 @_folder
-@click.option("--name", required=True, help="Its public name, such as example.org/witness.")
+@option("--name", required=True, help="It is public, such as example.org/witness.")
 @_no_ledger
 def init(invocation: Invocation, folder: Path, name: str) -> None:
     """Make a witness's key and memory, in a new folder.
@@ -66,13 +68,13 @@ def key(invocation: Invocation, folder: Path) -> None:
 @witness.command()
 @_folder
 @click.argument("log_keys", metavar="LOG_KEY...", type=LOG_KEY, nargs=-1, required=True)
-@click.option(
+@option(
     "--audit",
-    metavar="WHERE",
+    type=WHERE,
     help="Also audit every event and seal, read from this ledger, published folder, or URL "
     "of a published checkpoint.",
 )
-@click.option("--token-env", metavar="NAME", help="The variable that holds that server's token.")
+@option("--token-env", metavar="NAME", help="The variable that holds that server's token.")
 @_no_ledger
 def follow(
     invocation: Invocation,
@@ -106,7 +108,7 @@ def follow(
 @_folder
 @_no_ledger
 def show(invocation: Invocation, folder: Path) -> None:
-    """List the logs that a witness follows, and any fork proofs that it kept.
+    """List the logs that a witness follows, and its fork proofs.
 
     \b
     kya witness show w1
@@ -116,10 +118,8 @@ def show(invocation: Invocation, folder: Path) -> None:
 
 @witness.command()
 @_folder
-@click.option(
-    "--port", type=click.IntRange(0, 65535), default=8751, show_default=True, help="0 picks one."
-)
-@click.option("--host", default="127.0.0.1", show_default=True, help="The address to listen on.")
+@option("--port", default=8751)
+@option("--host", default="127.0.0.1")
 @_no_ledger
 def serve(invocation: Invocation, folder: Path, port: int, host: str) -> None:
     """Answer C2SP tlog-witness requests over HTTP.
@@ -145,19 +145,19 @@ def serve(invocation: Invocation, folder: Path, port: int, host: str) -> None:
 
 
 @witness.command()
-@click.option("--policy", type=FILE, required=True, help="It lists the witnesses and their URLs.")
-@click.option("--subject", multiple=True, help="Keep this subject's later slices provable.")
-@click.option("--campaign", type=DIGEST, multiple=True, help="The same for a campaign.")
-@click.option("--timeout", type=DURATION, default="30s", show_default=True, help="For a request.")
+@option("--policy", required=True, help="It lists the witnesses and their URLs.")
+@option("--subject", multiple=True, help="Its later slices stay provable.")
+@option("--campaign", multiple=True, help="Its later slices stay provable.")
+@option("--timeout", default="30s")
 @writes
 def gather(
     invocation: Invocation,
     policy: Path,
     subject: tuple[str, ...],
     campaign: tuple[str, ...],
-    timeout: timedelta,
+    timeout: float,
 ) -> None:
-    """Ask witnesses to cosign the newest head, and record their answers.
+    """Ask witnesses to cosign the newest head, and record that.
 
     It takes the ledger key. Exits 2 if the policy's demand is not met, or if a witness says
     that it saw another history.
@@ -165,15 +165,13 @@ def gather(
     \b
     kya witness gather --policy policy.json
     """
-    if not timeout:
-        raise click.UsageError("--timeout must be at least 1s.")
     result = gathering.gather(
         invocation.ledger(),
         policy,
         subjects=subject,
         campaigns=campaign,
         key=invocation.key(),
-        seconds=timeout.total_seconds(),
+        seconds=timeout,
     ).json
     conflict = any(failure["conflict"] for failure in result["failures"])
     invocation.show(result, _gathered_text(result), yes=result["witnesses"]["met"] and not conflict)

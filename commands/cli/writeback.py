@@ -9,22 +9,17 @@ import click
 from ...ledger.canonical import Json
 from ...projections.text.layout import indented, table
 from ..runtime import writeback as steps
-from .detection import evaluator_option, policy_option
+from .detection import policy_option
+from .flags import option
+from .groups import Group
 from .invocation import Invocation, ledger_option, reads, writes
-from .options import subject_option, together
+from .options import evaluator_option, subject_option, together
 
-_server_option = click.option(
-    "--datahub",
-    "server",
-    required=True,
-    envvar="DATAHUB_GMS_URL",
-    metavar="URL",
-    help="The server. Default: DATAHUB_GMS_URL.",
-)
+_server_option = option("--datahub", "server", required=True, envvar="DATAHUB_GMS_URL")
 _request = together(click.argument("request"), policy_option)
 
 
-@click.group()
+@click.group(cls=Group)
 @ledger_option
 def writeback() -> None:
     """Tag an agent in DataHub for review, with approval."""
@@ -34,14 +29,16 @@ def writeback() -> None:
 @subject_option
 @policy_option
 @_server_option
-@click.option("--target", required=True, metavar="URN", help="The entity of this agent version.")
+@option("--target", required=True, metavar="URN", help="The entity of this agent version.")
 @evaluator_option
 @writes
 def prepare(invocation: Invocation, **flags: Any) -> None:
-    """Show and record the exact operations. DataHub is not contacted.
+    """Show and record the exact operations.
+
+    DataHub is not contacted.
 
     \b
-    kya writeback prepare --subject analyst@1.3 --policy policy.json --target URN
+    kya writeback prepare --subject analyst@1.3 --policy policy.json --datahub URL --target URN
     """
     result = steps.prepare(invocation.ledger(), **flags, key=invocation.key())
     asked = "writeback", "approve", result["request"], "--policy", flags["policy"]
@@ -64,10 +61,12 @@ def show(invocation: Invocation, request: str, policy: Path) -> None:
 
 @writeback.command()
 @_request
-@click.option("--reject", is_flag=True, help="Forbid it for good instead.")
+@option("--reject", is_flag=True, help="Forbid it for good instead.")
 @writes
 def approve(invocation: Invocation, request: str, policy: Path, reject: bool) -> None:
-    """Sign those operations, with a key that the policy names.
+    """Sign a request's operations, with a key that the policy names.
+
+    REQUEST is its event's number or a digest.
 
     \b
     kya writeback approve 21 --policy policy.json --key steward
@@ -87,7 +86,7 @@ def apply(invocation: Invocation, **flags: Any) -> None:
     Exits 2 if a step failed. Run it again to carry on.
 
     \b
-    kya writeback apply 21 --policy policy.json
+    kya writeback apply 21 --policy policy.json --datahub URL
     """
     result = steps.apply(invocation.ledger(), **flags, key=invocation.key())
     invocation.show(result, _text(result), yes=result["state"] == "APPLIED")

@@ -87,7 +87,7 @@ def test_the_recovery_key_replaces_a_lost_ledger_key(kya, monkeypatch):
 
 def test_any_harness_is_wrapped_and_a_failure_can_be_waived(kya):
     Path("evals.sh").write_text("exit 0")
-    words = "--agent", "bot", "--harness", "evals.sh", "--check", "refuses", "--attempts", 2
+    words = "--agent", "bot", "--evaluator-file", "evals.sh", "--check", "refuses", "--attempts", 2
     planned = kya("campaign", "plan", *words, "--json").json
     campaign, policy = planned["campaign"], planned["subjects"][0]["files"]["policy"]
     for outcome in ("fail", "pass"):

@@ -24,7 +24,7 @@ def scanned(kya):
 def test_a_ledgers_own_files_are_clean_but_for_its_keys(kya):
     kya("demo", "--out", "demo")
     kya("export", "--ledger", "demo", "--out", "demo/bundle.jsonl")
-    report = kya("scan", "demo", "--format", "json").json
+    report = kya("scan", "demo", "--json").json
     assert report["clean"] and "demo/bundle.jsonl" in report["scanned"]
     keys = kya("scan", "demo/keys", "--ext", "*", "--json", code=2).json
     assert keys["summary"]["byRule"] == {"private-key-material": 3}
