@@ -31,6 +31,7 @@ from ..arguments import Document, File, Time, as_policy
 from ..evaluations.evaluators import core_evaluator, load_suite
 from ..evaluations.holdouts import shown_cases
 from ..questions import as_question, now_or_clock
+from .handed_over import require_checkable
 from .verdicts import with_witnessed_proofs
 
 MAX_FILE_BYTES = 64 << 20
@@ -109,12 +110,8 @@ def verify_dossier(
     ledger: Ledger, claimed: Json, *, policy: Document | None = None, benchmarks: File | None = None
 ) -> Json:
     """Build a ledger's dossier again at its own head, from no more than its maker said it had."""
-    # Before the head is looked up: the wrong ledger is a slip, and must not look like a cut one.
     newest = ledger.view()
-    if (ours := newest.authority.ledger_id) != claimed["ledger"]:
-        raise RefusedError(
-            f"the dossier is from the ledger {claimed['ledger']}, but this is {ours}"
-        )
+    require_checkable(ledger, newest, claimed, "the dossier")
     question = _question_of(claimed)
     if policy is not None and as_policy(policy).digest != question.policy.digest:
         raise RefusedError(f"the dossier was made under another policy, {question.policy.digest}")

@@ -4,7 +4,6 @@ from pathlib import Path
 from typing import Any
 
 from ...ledger.canonical import Json
-from ...ledger.errors import RefusedError
 from ...ledger.files import read_json
 from ...ledger.ledger import Ledger
 from ...projections.campaigns.accounts import Account
@@ -13,6 +12,7 @@ from ...projections.cards.card import incomparable
 from ...projections.cards.verification import check_claim, verify_claim
 from ...projections.results import Result
 from ..arguments import Document, File, as_digest, choose_subject
+from .handed_over import require_checkable
 
 # Indented for reading, a card or a universe is several times its canonical 1 MiB.
 _MAX_FILE_BYTES = 8 << 20
@@ -41,11 +41,7 @@ def verify_score(ledger: Ledger, claimed: Json, label: str = "result") -> Result
     """Compute a score result again at its own head, and tell whether it has changed since."""
     check_claim(claimed, label)
     needs = score_needs(claimed["campaign"])
-    # Before the head is looked up: the wrong ledger is a slip, and must not look like a cut one.
-    if (ours := ledger.view().authority.ledger_id) != claimed["ledger"]:
-        raise RefusedError(
-            f"{label} is from the ledger {claimed['ledger']}, but {ledger.name} is {ours}"
-        )
+    require_checkable(ledger, ledger.view(), claimed, label)
     then, now = ledger.view(needs, head=claimed["head"]), ledger.view(needs)
     recomputed = newest = score_campaign(then, claimed["campaign"], claimed["subject"])
     if now.lengths() != then.lengths():

@@ -19,6 +19,7 @@ from ...projections.policy import Policy
 from ...projections.results import place
 from ...projections.verdict.currency import Verdict
 from ..answers import verdicts
+from ..answers.handed_over import require_checkable
 from ..arguments import Document, File, Time, as_digest, as_policy, as_subject
 from .dids import key_of
 from .dsse import open_envelope
@@ -100,6 +101,7 @@ class _Replayer:
         if newest.authority.ledger_id != claims["ledger"]:
             other = RejectedError("LEDGER_MISMATCH", f"it is about the ledger {claims['ledger']}")
             return Replay(place(newest), [other])
+        require_checkable(self.ledger, newest, claims, "the signed verdict")
         view = subject_view(self.ledger, claims["subjectDigest"], claims["head"])
         then = self._currency(head=view.head, now=claims["assessedAt"])
         today = self._currency(assessment=then.report, pin=pin, now=now)
