@@ -39,7 +39,7 @@ class ShortString:
 
 
 _VERSIONED = Object({"id": CARD_ID, "version": CARD_ID, "digest": HASH})
-_MANIFEST = Object(
+MANIFEST_SHAPE = Object(
     {
         "subject": _VERSIONED,
         "suite": _VERSIONED,
@@ -61,7 +61,7 @@ _ITEM = Object(
     optional={"canaryExposed": BOOLEAN},
 )
 _RUN = Object({"runId": CARD_ID, "items": Array(_ITEM, 1, MAX_ITEMS, distinct="id")})
-_RUNS = Array(_RUN, 1, MAX_RUNS, distinct="runId")
+RUNS_SHAPE = Array(_RUN, 1, MAX_RUNS, distinct="runId")
 
 _FLOOR_MEMBERS = {name: Integer(least) for name, least in HARD_FLOOR.items()}
 FLOOR_SHAPE = Object(_FLOOR_MEMBERS)
@@ -80,7 +80,7 @@ class EvidenceFloorError(RefusedError):
 
 
 def checked_manifest(manifest: Any) -> Json:
-    result: Json = checked(_MANIFEST, manifest, "manifest")
+    result: Json = checked(MANIFEST_SHAPE, manifest, "manifest")
     return result
 
 
@@ -99,7 +99,7 @@ def normalised_runs(runs: Any) -> list[Json]:
                 for item in sorted(run["items"], key=lambda item: item["id"])
             ],
         }
-        for run in checked(_RUNS, runs, "runs")
+        for run in checked(RUNS_SHAPE, runs, "runs")
     ]
     first, *others = normalised
     for run in others:

@@ -5,9 +5,10 @@ from typing import Any
 from ...ledger.canonical import Json, digest
 from ...ledger.errors import RefusedError
 from ...ledger.shapes import ANYTHING, HASH, TIME, Array, Object, OneOf, checked
+from ..inputs import assess_inputs
 from ..scenarios.evaluator import Evaluator
 from .catalog import CONTROLS, Control
-from .setting import Setting, assess_inputs
+from .setting import Setting
 
 CONTROL_CATALOG = "kya-ledger.control-catalog/v1"
 CONTROL_RUN = "kya-ledger.control-run/v1"

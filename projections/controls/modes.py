@@ -5,9 +5,10 @@ from dataclasses import dataclass
 
 from ...ledger.canonical import Json
 from ...ledger.times import DAY, SECOND
+from ..inputs import assess_inputs
 from ..scenarios.evaluator import Evaluator
 from ..scenarios.fixtures import MODES
-from .setting import Setting, assess_inputs
+from .setting import Setting
 
 FIXTURE_BENCHMARK = "kya.fixture-benchmark/v1"
 _MIN_SCORE = 850

@@ -7,8 +7,6 @@ from ...ledger.envelopes import sign
 from ...ledger.keys import SigningKey
 from ...ledger.records.kya import KYA_POLICY, MANIFEST
 from ...ledger.times import DAY, HOUR, later
-from ..kya.assessment import assess
-from ..kya.screening import Terms
 from ..scenarios.evaluator import Evaluator
 from ..scenarios.fixtures import FixtureRun, run_fixture
 
@@ -88,9 +86,3 @@ class Setting:
             "evaluatorDigest": self.evaluator.digest,
             "now": self.now,
         }
-
-
-def assess_inputs(inputs: Json) -> Json:
-    documents = (inputs[name] for name in ("manifest", "profile", "policy", "evaluatorDigest"))
-    manifest, profile, policy, evaluator = documents
-    return assess(Terms(manifest, profile, policy, evaluator, inputs["now"]), inputs["evidence"])

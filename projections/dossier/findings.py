@@ -6,9 +6,9 @@ from typing import Any
 
 from ...ledger.canonical import MAX_INTEGER, Json, canon, digest, sha256, utf16
 from ...ledger.errors import RefusedError
-from ...ledger.shapes import ANYTHING, Array, Object, checked
+from ...ledger.shapes import ANYTHING, Array, checked
 from ..controls.bench import verify_control_run
-from ..controls.setting import assess_inputs
+from ..inputs import ANY_INPUTS, assess_inputs
 from ..kya.scoring import six_places
 from ..scenarios.evaluator import Evaluator
 from ..universes.files import IMPLEMENTATION
@@ -19,7 +19,6 @@ DOSSIER = "kya.dossier/v1"
 MAX_OBSERVATIONS = 4096
 MAX_CONTROL_RUNS = 8
 
-_INPUT_NAMES = ("manifest", "profile", "policy", "evidence", "evaluatorDigest", "now")
 _LIMITATIONS = [
     "A dossier describes evidence. It grants no permission.",
     "A signature shows who held a key, not that a run was honest.",
@@ -51,7 +50,7 @@ def verified_controls(core: Evaluator, given: Any) -> list[Json]:
 
 
 def dossier_of_inputs(inputs: Any, support: Support) -> Json:
-    checked(Object(dict.fromkeys(_INPUT_NAMES, ANYTHING)), inputs, "inputs")
+    checked(ANY_INPUTS, inputs, "inputs")
     checked(Array(ANYTHING, 0, MAX_OBSERVATIONS), list(support.observations), "observations")
     return dossier_of_report(inputs, assess_inputs(inputs), support)
 

@@ -75,8 +75,8 @@ FILES = {
     "standing-policy": FileKind("Which ties cost an assessor its standing", STANDING_POLICY_SHAPE),
     "assessment-inputs": FileKind("All the inputs of an assessment, in one file", _INPUTS),
     "fork-patch": FileKind("A hypothesis, and the inputs that it changes", _FORK_PATCH),
-    "score-manifest": FileKind("What a score card is about", cards._MANIFEST),
-    "score-runs": FileKind("The results behind a score card", cards._RUNS),
+    "score-manifest": FileKind("What a score card is about", cards.MANIFEST_SHAPE),
+    "score-runs": FileKind("The results behind a score card", cards.RUNS_SHAPE),
 }
 
 

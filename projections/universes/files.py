@@ -6,9 +6,8 @@ from ...ledger.canonical import Json, canon, digest
 from ...ledger.errors import RefusedError
 from ...ledger.records.universe import MAX_INVALIDATED, PROSE
 from ...ledger.shapes import ANYTHING, HASH, ID, Array, Nullable, Object, OneOf, checked, require
-from ..kya.assessment import assess
+from ..inputs import ANY_INPUTS, INPUT_NAMES, assess_inputs
 from ..kya.comparison import compare_assessments
-from ..kya.screening import Terms
 
 UNIVERSE_FILE = "kya.universe/v1"
 
@@ -24,8 +23,6 @@ _LIMITATIONS = [
     "Forks preserve history but cannot prove a causal improvement",
 ]
 
-_INPUT_NAMES = ("manifest", "profile", "policy", "evidence", "evaluatorDigest", "now")
-_INPUTS = Object(dict.fromkeys(_INPUT_NAMES, ANYTHING))
 _ARTIFACT = Object(
     {
         "id": ID,
@@ -42,7 +39,7 @@ PATCH_SHAPE = Object(
         "question": Nullable(PROSE),
         "sourceArtifacts": Nullable(_ARTIFACTS),
         "invalidates": Nullable(_INVALIDATES),
-        **_INPUTS.members,
+        **ANY_INPUTS.members,
     },
 )
 _UNIVERSE = Object(
@@ -54,7 +51,7 @@ _UNIVERSE = Object(
         "question": PROSE,
         "sourceArtifacts": _ARTIFACTS,
         "invalidates": _INVALIDATES,
-        "inputs": _INPUTS,
+        "inputs": ANY_INPUTS,
         "assessment": ANYTHING,
         "limitations": ANYTHING,
         "universeDigest": HASH,
@@ -82,7 +79,7 @@ def build_universe(inputs: Any, question: Any, source_artifacts: Any = None) -> 
         question=checked(PROSE, question, "question"),
         artifacts=checked(_ARTIFACTS, source_artifacts or [], "sourceArtifacts"),
         invalidates=[],
-        inputs=checked(_INPUTS, inputs, "inputs"),
+        inputs=checked(ANY_INPUTS, inputs, "inputs"),
     )
 
 
@@ -97,7 +94,7 @@ def fork_universe(parent: Any, patch: Any) -> Json:
         question=patch.get("question") or parent["question"],
         artifacts=parent["sourceArtifacts"] if artifacts is None else artifacts,
         invalidates=patch.get("invalidates") or [],
-        inputs={name: patch.get(name, parent["inputs"][name]) for name in _INPUT_NAMES},
+        inputs={name: patch.get(name, parent["inputs"][name]) for name in INPUT_NAMES},
     )
 
 
@@ -119,7 +116,7 @@ def _sealed(
         "sourceArtifacts": artifacts,
         "invalidates": sorted(set(invalidates)),
         "inputs": inputs,
-        "assessment": _assessed(inputs),
+        "assessment": assess_inputs(inputs),
         "limitations": list(_LIMITATIONS),
     }
     try:
@@ -128,11 +125,6 @@ def _sealed(
     except RefusedError as error:
         raise RefusedError(f"these inputs do not fit in a universe file: {error}") from None
     return universe
-
-
-def _assessed(inputs: Json) -> Json:
-    manifest, profile, policy, evidence, evaluator, now = (inputs[name] for name in _INPUT_NAMES)
-    return assess(Terms(manifest, profile, policy, evaluator, now), evidence)
 
 
 def replay_universe(universe: Any, label: str = "universe") -> Json:
@@ -145,7 +137,7 @@ def replay_universe(universe: Any, label: str = "universe") -> Json:
         body = {name: universe[name] for name in universe if name != "universeDigest"}
         if digest(body) != universe["universeDigest"]:
             raise RefusedError("it was edited: its universeDigest does not match its content")
-        _require_same(universe["assessment"], _assessed(universe["inputs"]), other)
+        _require_same(universe["assessment"], assess_inputs(universe["inputs"]), other)
     except RefusedError as error:
         raise RefusedError(f"{label}: {error}") from None
     return {
