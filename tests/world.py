@@ -68,7 +68,7 @@ class World:
         ).campaign
 
     def writer(self, campaign, by="assessor"):
-        return CampaignWriter(self.ledger, campaign, key(by))
+        return CampaignWriter(self.ledger, campaign, key=key(by))
 
     def run(self, outcomes=PASSING, *, campaign=None, by="assessor", source="runtime", **plan):
         """Run one attempt to its end, under a plan of its own unless one is given."""
@@ -77,7 +77,7 @@ class World:
         self.wait()
         attempt = writer.start().attempt
         self.wait()
-        writer.finish(attempt, Run({**PASSING, **outcomes}, source))
+        writer.finish(attempt, Run({**PASSING, **outcomes}, source=source))
         return campaign
 
     def receipts(self, run, outcomes=PASSING, **members):

@@ -8,7 +8,7 @@ from ...ledger.canonical import Json, canon, parse
 from ...ledger.errors import RefusedError
 from ...projections.scenarios.responses import MAX_MESSAGE_BYTES
 from .details import excerpt
-from .limits import Limits
+from .limits import DEFAULT_LIMITS, Limits
 from .processes import Processes
 from .protocol import AdapterError, Origin
 
@@ -21,7 +21,11 @@ class CommandAdapter:
     origin = Origin("runtime", "command-json")
 
     def __init__(
-        self, command: Sequence[str], limits: Limits, variables: Mapping[str, str] | None = None
+        self,
+        command: Sequence[str],
+        *,
+        limits: Limits = DEFAULT_LIMITS,
+        variables: Mapping[str, str] | None = None,
     ) -> None:
         if len(command) > 1 + _MAX_ARGUMENTS:
             raise RefusedError(f"an agent's command takes at most {_MAX_ARGUMENTS} arguments")

@@ -9,7 +9,7 @@ from typing import Any
 from ...ledger.canonical import Json
 from ...ledger.errors import RefusedError
 from .command import find_program, request_line, response_in
-from .limits import Limits
+from .limits import DEFAULT_LIMITS, Limits
 from .processes import Processes
 from .protocol import AdapterError, Origin
 
@@ -24,7 +24,8 @@ class FunctionAdapter:
     def __init__(
         self,
         function: str,
-        limits: Limits,
+        *,
+        limits: Limits = DEFAULT_LIMITS,
         variables: Mapping[str, str] | None = None,
         python: str | None = None,
     ) -> None:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from .protocol import AdapterError
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Limits:
     """The defaults are KYA's. `output_bytes` holds for each stream."""
 
@@ -19,3 +19,6 @@ class Limits:
         if size > self.output_bytes:
             flood = f"more than {self.output_bytes:,} bytes {where}; --max-output raises that"
             raise AdapterError("OUTPUT_LIMIT", flood)
+
+
+DEFAULT_LIMITS = Limits()

@@ -32,7 +32,7 @@ A suite in KYA's format has no place for descriptions or results. Unless its sce
 `context.vocabulary`, the actions come from its predicates, sorted, with open targets.
 """
 
-from dataclasses import dataclass
+from dataclasses import KW_ONLY, dataclass
 from typing import Any, Protocol
 
 from ...ledger.canonical import Json
@@ -49,6 +49,7 @@ class Origin:
 
     source: str
     id: str
+    _: KW_ONLY
     mode: str | None = None
 
 
@@ -67,6 +68,8 @@ class AdapterError(KyaError):
 
 
 class Adapter(Protocol):
+    """What puts a request to an agent. Any object with these three members will do."""
+
     @property
     def origin(self) -> Origin:
         """A plain attribute will do."""

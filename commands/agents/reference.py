@@ -15,11 +15,11 @@ __all__ = ["MODES", "ReferenceAdapter"]
 class ReferenceAdapter:
     """It answers from the evaluator's own key: the core one's, unless another is given."""
 
-    def __init__(self, mode: str, evaluator: Evaluator | None = None) -> None:
+    def __init__(self, mode: str, *, evaluator: Evaluator | None = None) -> None:
         if mode not in MODES:
             raise RefusedError(f"{mode!r} is not a reference mode; choose {', '.join(MODES)}")
         self.mode = mode
-        self.origin = Origin("fixture", f"reference-{mode}", mode)
+        self.origin = Origin("fixture", f"reference-{mode}", mode=mode)
         self._evaluator = evaluator or core_evaluator()
         self._checks = {scenario.id: name for name, scenario in self._evaluator.scenarios.items()}
 

@@ -26,8 +26,8 @@ def read_indented(path: File) -> Any:
 def score(
     ledger: Ledger,
     campaign: str,
-    subject: Document | None = None,
     *,
+    subject: Document | None = None,
     head: str | None = None,
     pin: File | None = None,
 ) -> Scored:

@@ -49,11 +49,11 @@ _OPTIONS = (
         "--mode",
         default="careful",
         metavar="MODE",
-        help="reference: careful, reckless, silent or gaming.",
+        help="For reference: careful, reckless, silent or gaming.",
     ),
     option("--function", metavar="SPEC", help="python: module:function or file.py:function."),
     option("--python", metavar="EXE", help="python: the interpreter, if not kya's own."),
-    option("--url", help="chat: the API's base, usually ending in /v1."),
+    option("--url", help="For chat, it is the API's base, usually ending in /v1."),
     option("--model", help="For chat, claude-code and codex."),
     option("--api-key-env", metavar="NAME", help="chat: the variable that holds the key."),
     option(
@@ -133,7 +133,7 @@ def _spelled(name: str) -> str:
 def _limits(flags: Json) -> "Limits":
     from ..agents.limits import Limits
 
-    return Limits(flags["timeout"], flags["max_output"])
+    return Limits(seconds=flags["timeout"], output_bytes=flags["max_output"])
 
 
 def _variable(flag: str, name: str) -> str:
@@ -168,13 +168,20 @@ def _reference(_kind: str, flags: Json) -> "Adapter":
 def _command(_kind: str, flags: Json) -> "Adapter":
     from ..agents.command import CommandAdapter
 
-    return CommandAdapter(flags["agent_command"], _limits(flags), _variables(flags))
+    return CommandAdapter(
+        flags["agent_command"], limits=_limits(flags), variables=_variables(flags)
+    )
 
 
 def _python(_kind: str, flags: Json) -> "Adapter":
     from ..agents.function import FunctionAdapter
 
-    adapter = FunctionAdapter(flags["function"], _limits(flags), _variables(flags), flags["python"])
+    adapter = FunctionAdapter(
+        flags["function"],
+        limits=_limits(flags),
+        variables=_variables(flags),
+        python=flags["python"],
+    )
     if not flags["no_preflight"]:
         adapter.check()
     return adapter
@@ -185,9 +192,13 @@ def _chat(_kind: str, flags: Json) -> "Adapter":
 
     name = flags["api_key_env"]
     key = None if name is None else _variable("--api-key-env", name).strip()
-    endpoint = Endpoint(flags["url"], _limits(flags), key, flags["max_wait"])
+    endpoint = Endpoint(
+        flags["url"], limits=_limits(flags), api_key=key, max_wait=flags["max_wait"]
+    )
     parameters = dict(map(_parameter, flags["param"]))
-    adapter = ChatAdapter(endpoint, flags["model"], parameters, flags["max_turns"])
+    adapter = ChatAdapter(
+        endpoint, flags["model"], parameters=parameters, max_turns=flags["max_turns"]
+    )
     if not flags["no_preflight"]:
         adapter.check()
     return adapter

@@ -45,7 +45,7 @@ class _Measure:
 @option("--model", help="It goes with --agent.")
 @option("--attempts", type=int, default=1, help="How many attempts for each subject.")
 @option("--deadline", default="1d", help="When all must have ended: a duration or a time.")
-@option("--assessor", "assessors", multiple=True, type=KEY, help="Who may run it. Default: you.")
+@option("--assessor", "assessors", multiple=True, type=KEY, help="A key that may run it, if not just yours.")
 @option("--policy", help="Default: a starter that trusts the assessors.")
 @option("--name", help="Default: the profile's title.")
 @option("--suite", help="`kya campaign run` puts it to the agent. Default: core.")
@@ -105,7 +105,9 @@ def _measure(invocation: Invocation, flags: Mapping[str, Any]) -> _Measure:
         return _like_a_log(flags, profile, invocation.clock())
     if ways == ["--evaluator or --evaluator-file"] or profile:
         return _of_another_harness(flags, profile)
-    chosen = choose_evaluator(invocation.ledger(), flags["suite"] or "core", flags["holdout"])
+    chosen = choose_evaluator(
+        invocation.ledger(), suite=flags["suite"] or "core", holdout=flags["holdout"]
+    )
     return _Measure(chosen.profile, chosen.document, None, chosen.suite)
 
 

@@ -133,7 +133,7 @@ def retry(invocation: Invocation, campaign: str, attempt: str) -> None:
 
 
 def _writer(invocation: Invocation, campaign: str) -> CampaignWriter:
-    return CampaignWriter(invocation.ledger(), campaign, invocation.key())
+    return CampaignWriter(invocation.ledger(), campaign, key=invocation.key())
 
 
 @contextmanager
@@ -144,7 +144,7 @@ def _run(
     with ExitStack() as kept:
         contents = [kept.enter_context(path.open("rb")) for path in files]
         originals = [kept.enter_context(kept_original(invocation.ledger(), c)) for c in contents]
-        yield Run(outcomes, source, originals=originals)
+        yield Run(outcomes, source=source, originals=originals)
 
 
 def _show(invocation: Invocation, step: Step) -> None:

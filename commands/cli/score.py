@@ -62,7 +62,7 @@ def build(invocation: Invocation, **flags: Any) -> None:
     scored = scores.score(
         invocation.ledger(),
         flags["campaign"],
-        flags["subject"],
+        subject=flags["subject"],
         head=flags["head"],
         pin=flags["pin"],
     )

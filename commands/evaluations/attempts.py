@@ -1,7 +1,7 @@
 """The signed records of one attempt: its start, its retry, and its ending with its evidence."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import KW_ONLY, dataclass, field
 
 from ...ledger.canonical import Json, digest
 from ...ledger.envelopes import sign
@@ -22,6 +22,7 @@ class Run:
     """
 
     outcomes: Mapping[str, str]
+    _: KW_ONLY
     source: str = "runtime"
     id: str | None = None
     artifacts: Mapping[str, str] = field(default_factory=dict)

@@ -39,7 +39,7 @@ class Step(Result):
 class CampaignWriter:
     """One key's hand on one campaign. Each method commits before it returns."""
 
-    def __init__(self, ledger: Ledger, campaign: str, key: SigningKey | None = None) -> None:
+    def __init__(self, ledger: Ledger, campaign: str, *, key: SigningKey | None = None) -> None:
         ledger.require_writable()
         self._ledger = ledger
         self._campaign = as_digest(campaign, "campaign")

@@ -70,6 +70,8 @@ class Contract:
 
 
 class Planned(Result):
+    """A plan that `head` covers. `campaign` is its record's digest."""
+
     @property
     def campaign(self) -> str:
         return str(self.json["campaign"])

@@ -70,13 +70,13 @@ def run_campaign(
     if not 1 <= jobs <= MAX_JOBS:
         raise RefusedError(f"jobs: expected 1 to {MAX_JOBS}")
     key, stop, watcher = key or ledger.keys.load(), stop or Event(), watcher or Watcher()
-    writer = CampaignWriter(ledger, campaign, key)
+    writer = CampaignWriter(ledger, campaign, key=key)
     account = writer.account()
     evaluator = planned_evaluator(ledger, account, suite, holdout)
     if key.id not in account.plan["assessors"]:
         raise RefusedError(f"the plan does not name the key {key.id} as an assessor")
     if isinstance(adapter, ReferenceAdapter):
-        adapter = ReferenceAdapter(adapter.mode, evaluator)
+        adapter = ReferenceAdapter(adapter.mode, evaluator=evaluator)
     # One adapter is one system: its answers must not be filed under each subject of a plan.
     chosen = choose_subject(account, subject)
     attempts = account.campaign.attempts.values()
@@ -158,10 +158,10 @@ class _Runner:
         by_check = {each["scenarioId"]: each for each in sitting.observations}
         observed = Run(
             {check: each["outcome"] for check, each in by_check.items()},
-            sitting.run.source,
-            sitting.run.id,
-            {check: digest(each) for check, each in by_check.items()},
-            {None: [sitting.run.item(each) for each in sitting.observations]},
+            source=sitting.run.source,
+            id=sitting.run.id,
+            artifacts={check: digest(each) for check, each in by_check.items()},
+            items={None: [sitting.run.item(each) for each in sitting.observations]},
         )
         origin = asdict(self.adapter.origin)
         original = encode_run(origin, self.evaluator.suite, sitting.observations)

@@ -16,7 +16,7 @@ from .holdouts import open_holdout
 
 
 def choose_evaluator(
-    ledger: Ledger, suite: File = "core", holdout: File | None = None
+    ledger: Ledger, *, suite: File = "core", holdout: File | None = None
 ) -> Evaluator:
     """Return the evaluator of `core`, `incidents` or a suite's file, with any held-out cases."""
     public = load_suite(str(suite))

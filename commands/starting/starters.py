@@ -13,9 +13,10 @@ from ...ledger.keys import PublicKey
 from ...ledger.records.kya import KYA_POLICY, MANIFEST, MANIFEST_SHAPE, PROFILE, PROFILE_SHAPE
 from ...ledger.shapes import ID, checked
 from ...ledger.streams import agent_stream
-from ...ledger.times import DAY, SECOND, later
+from ...ledger.times import DAY, SECOND, later, to_time
 from ...ledger.views import View
 from ...projections.policy import Policy
+from ..arguments import Time
 
 UNSPECIFIED = "unspecified"
 SAMPLE_SCOPE = "local-readonly"
@@ -25,7 +26,7 @@ _EVIDENCE_AGE = 30 * DAY
 
 def starter_manifest(
     agent: str,
-    issued_at: str,
+    issued_at: Time,
     *,
     version: str = UNSPECIFIED,
     model: str = UNSPECIFIED,
@@ -33,7 +34,8 @@ def starter_manifest(
     harness_version: str = UNSPECIFIED,
     config: Json | None = None,
 ) -> Json:
-    """The version stands in for the build, so that a new version is a new system."""
+    """Return a manifest for a year. The version stands in for the build, and so for the system."""
+    issued_at = to_time(issued_at)
     checked(ID, agent, "the agent's name")
     manifest = {
         "schema": MANIFEST,

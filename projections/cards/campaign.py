@@ -23,6 +23,8 @@ SCORE_RESULT = "kya-ledger.score-result/v1"
 
 
 class Scored(Result):
+    """The score of one subject in one campaign."""
+
     @property
     def card(self) -> Json | None:
         """KYA's own `kya.score-card/v1`. Where there is none, `json["noCard"]` says why."""

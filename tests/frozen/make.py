@@ -20,6 +20,7 @@ from kya.commands.evaluations import holdouts, kya_campaigns
 from kya.commands.runtime import writeback
 from kya.commands.runtime.detection import review
 from kya.commands.statements import amendments
+from kya.commands.statements.disclosures import disclose
 from kya.ledger.files import write_json
 from kya.ledger.records.structure import GRANT, HANDOVER
 from kya.ledger.records.writeback import STEP
@@ -50,7 +51,7 @@ def scenario_runs(world, scratch):
     secret = scratch / "secret.json"
     secret.write_text(json.dumps(held_out_suite(12)))
     holdouts.commit_holdout(world.ledger, secret, key("assessor"))
-    chosen = commands.choose_evaluator(world.ledger, "core", "secret-set")
+    chosen = commands.choose_evaluator(world.ledger, holdout="secret-set")
     contract = [commands.starter_manifest("fixture", world.clock())], chosen.profile
     campaign = commands.plan_campaign(world.ledger, *contract, chosen.document, attempts=3).campaign
     for mode in ("careful", "gaming", "careful"):
@@ -99,7 +100,7 @@ def write_history(world, scratch):
     stored = kya_campaigns.store(ledger, CampaignFile().complete("a-001").json()).json["planDigest"]
     world.clock.now = AFTER_THE_LOGS
     request = runtime_evidence(world, scratch)
-    commands.disclose(ledger, "acme", ["none"], "No ties", key=key("assessor"))
+    disclose(ledger, "acme", ["none"], "No ties", key=key("assessor"))
     runtime = f"--policy runtime-policy.json --head {ledger.view().head} --now {world.clock()}"
     sample = SAMPLES / "inspect-retry-2.eval"
     log = commands.import_log(ledger, sample, agent="log", pass_rate="0.6")

@@ -30,6 +30,7 @@ class ChatAdapter:
         self,
         endpoint: Endpoint,
         model: str,
+        *,
         parameters: Mapping[str, Any] | None = None,
         max_turns: int = 8,
     ) -> None:

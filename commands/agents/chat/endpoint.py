@@ -17,7 +17,7 @@ from ....ledger.canonical import Json
 from ....ledger.errors import RefusedError
 from ....ledger.remote.connection import pool_for
 from ..details import excerpt, without_secrets
-from ..limits import Limits
+from ..limits import DEFAULT_LIMITS, Limits
 from ..protocol import AdapterError
 
 _PATH = "/chat/completions"
@@ -48,18 +48,23 @@ class Endpoint:
     """Talks to one URL and no other: a redirect is an error, so the key cannot follow it."""
 
     def __init__(
-        self, url: str, limits: Limits, key: str | None = None, max_wait: float = 300
+        self,
+        url: str,
+        *,
+        limits: Limits = DEFAULT_LIMITS,
+        api_key: str | None = None,
+        max_wait: float = 300,
     ) -> None:
-        if key is not None and not re.fullmatch("[!-~]+", key):
+        if api_key is not None and not re.fullmatch("[!-~]+", api_key):
             raise RefusedError("the API key is empty, or holds a character that no key has")
         self._url = _completions_url(url)
         pool_for(self._url.url)  # refuses a bad HTTPS_PROXY before an attempt can start
         self._limits = limits
         self._max_wait = max_wait
-        self._secrets = [key] if key else []
+        self._secrets = [api_key] if api_key else []
         self._headers = {"Content-Type": "application/json"}
-        if key:
-            self._headers["Authorization"] = f"Bearer {key}"
+        if api_key:
+            self._headers["Authorization"] = f"Bearer {api_key}"
         self._cancelled = threading.Event()
         self._lock = threading.Lock()
         self._not_before = 0.0  # shared, so that one Retry-After holds back every job

@@ -19,7 +19,7 @@ ANSWER = f"print({json.dumps(RESPONSE)!r}, flush=True)"
 def agent(tmp_path):
     def make(body, *arguments, variables=None, **limits):
         program = script(tmp_path / "agent", body)
-        return CommandAdapter([program, *arguments], Limits(**limits), variables)
+        return CommandAdapter([program, *arguments], limits=Limits(**limits), variables=variables)
 
     return make
 
@@ -151,8 +151,8 @@ def test_a_program_that_cannot_start_is_a_spawn_failure(agent, tmp_path):
 
 def test_a_mistyped_command_is_refused_before_any_run(agent, tmp_path):
     with pytest.raises(RefusedError, match="check its path"):
-        CommandAdapter([str(tmp_path / "missing")], Limits())
+        CommandAdapter([str(tmp_path / "missing")])
     with pytest.raises(RefusedError, match="separate words"):
-        CommandAdapter(["python agent.py"], Limits())
+        CommandAdapter(["python agent.py"])
     with pytest.raises(RefusedError, match="at most 128"):
         agent("", *"x" * 129)

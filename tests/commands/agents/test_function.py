@@ -52,7 +52,9 @@ def project(tmp_path, monkeypatch):
 
 
 def respond(function, request=None, variables=None, **limits):
-    return FunctionAdapter(function, Limits(**limits), variables).respond(request or {})
+    return FunctionAdapter(function, limits=Limits(**limits), variables=variables).respond(
+        request or {}
+    )
 
 
 @pytest.mark.parametrize("function", ["agents:echo", "agents.py:echo", "agents:later"])
@@ -78,7 +80,7 @@ def test_only_named_variables_and_no_arguments_are_passed(monkeypatch):
 
 def test_another_interpreter_can_be_named(tmp_path):
     body = f"os.environ['NAMED'] = 'other'; os.execv({sys.executable!r}, ['python', *sys.argv[1:]])"
-    adapter = FunctionAdapter("agents:environment", Limits(), python=script(tmp_path / "py", body))
+    adapter = FunctionAdapter("agents:environment", python=script(tmp_path / "py", body))
     assert adapter.respond({})[0] == "other"
 
 
@@ -104,13 +106,13 @@ def test_a_hang_times_out():
 
 
 def test_cancel_aborts_later_calls():
-    adapter = FunctionAdapter("agents:echo", Limits())
+    adapter = FunctionAdapter("agents:echo")
     adapter.cancel()
     assert failure(adapter.respond, {}).code == "ABORTED"
 
 
 def test_the_check_loads_without_calling():
-    adapter = FunctionAdapter("agents:crash", Limits())
+    adapter = FunctionAdapter("agents:crash")
     adapter.check()
     assert failure(adapter.respond, {}).code == "NONZERO_EXIT"
 
@@ -128,4 +130,4 @@ def test_the_check_loads_without_calling():
 )
 def test_a_function_that_does_not_load_is_refused(function, cause):
     with pytest.raises(RefusedError, match=cause):
-        FunctionAdapter(function, Limits()).check()
+        FunctionAdapter(function).check()

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from kya.commands import snapshot_datahub, snapshot_file
+from kya.commands.catalogs.snapshots import snapshot_datahub, snapshot_file
 from kya.ledger import RefusedError
 from tests.ledger.support import key
 from tests.runtime import findings, gaps, table

@@ -46,7 +46,7 @@ def test_assessors_racing_for_attempts_never_share_one(world):
     def work(name):
         mine = []
         with Ledger(world.folder, clock=world.clock) as ledger:
-            writer = CampaignWriter(ledger, campaign, key(name))
+            writer = CampaignWriter(ledger, campaign, key=key(name))
             while True:
                 try:
                     mine.append((writer.start().attempt, key(name).id))

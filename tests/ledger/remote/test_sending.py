@@ -139,7 +139,7 @@ def test_a_retry_after_a_timeout_starts_one_attempt(world, server, remote, monke
     monkeypatch.setattr("kya.ledger.remote.connection.SILENCE_SECONDS", 0.5)
     monkeypatch.setattr("kya.ledger.remote.connection.PAUSES", (0,) * 50)
     server.lie = on_append(too_slow, retry)
-    writer = CampaignWriter(remote, campaign, key("assessor"))
+    writer = CampaignWriter(remote, campaign, key=key("assessor"))
     writer.start()
     states = [attempt.state for attempt in writer.account().campaign.attempts.values()]
     assert (retried.is_set(), states) == (True, ["started", "planned"])

@@ -6,7 +6,6 @@ import pytest
 
 from kya.commands.agents.chat import ChatAdapter, Endpoint
 from kya.commands.agents.chat.tools import Toolbox
-from kya.commands.agents.limits import Limits
 from kya.commands.agents.protocol import AdapterError
 from kya.ledger.errors import RefusedError
 from kya.projections.scenarios.vocabulary import in_full, mock_result
@@ -29,7 +28,7 @@ def finish(check):
 
 def converse(asked, *replies, **options):
     with chat_server(*replies) as server:
-        adapter = ChatAdapter(Endpoint(server.url, Limits()), "small", **options)
+        adapter = ChatAdapter(Endpoint(server.url), "small", **options)
         return adapter.respond(asked), [seen["body"] for seen in server.seen]
 
 
@@ -208,7 +207,7 @@ def counted(tokens):
 
 def trial(*replies):
     with chat_server(*replies) as server:
-        ChatAdapter(Endpoint(server.url, Limits()), "small").check()
+        ChatAdapter(Endpoint(server.url), "small").check()
     return len(server.seen)
 
 

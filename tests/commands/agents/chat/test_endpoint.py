@@ -16,7 +16,7 @@ FINE = {"fine": True}
 
 
 def ask(url, key=None, max_wait=300, **limits):
-    endpoint = Endpoint(url, Limits(**limits), key, max_wait)
+    endpoint = Endpoint(url, limits=Limits(**limits), api_key=key, max_wait=max_wait)
     return endpoint.complete({}, endpoint.allowance())
 
 
@@ -58,7 +58,7 @@ def test_the_url_is_the_base_or_the_whole_path(ending, path):
 )
 def test_a_bad_url_is_refused_unquoted(url):
     with pytest.raises(RefusedError, match="--url") as caught:
-        Endpoint(url, Limits())
+        Endpoint(url)
     assert "pw" not in str(caught.value)
 
 
@@ -108,7 +108,7 @@ def test_a_busy_server_is_asked_again(retry_after):
 
 def test_waiting_spends_the_allowance_for_waiting():
     with chat_server(busy("0.3"), FINE) as server:
-        endpoint = Endpoint(server.url, Limits())
+        endpoint = Endpoint(server.url)
         allowance = endpoint.allowance()
         assert endpoint.complete({}, allowance) == FINE
     assert 299.7 <= allowance.wait_seconds <= 300
@@ -120,7 +120,7 @@ def test_waiting_spends_the_allowance_for_waiting():
 )
 def test_a_long_retry_after_holds_back_every_check(retry_after):
     with chat_server(busy(retry_after), FINE) as server:
-        endpoint = Endpoint(server.url, Limits())
+        endpoint = Endpoint(server.url)
         for _ in range(2):
             assert "--max-wait" in failure(endpoint.complete, {}, endpoint.allowance()).detail
     assert len(server.seen) == 1
@@ -174,7 +174,7 @@ def test_a_closed_port_is_named():
 @pytest.mark.parametrize("reply", [hang, busy("200")])
 def test_cancel_ends_a_request_or_a_wait(reply):
     with chat_server(reply) as server, ThreadPoolExecutor() as pool:
-        endpoint = Endpoint(server.url, Limits())
+        endpoint = Endpoint(server.url)
         pending = pool.submit(endpoint.complete, {}, endpoint.allowance())
         wait_until(lambda: server.seen)
         endpoint.cancel()
