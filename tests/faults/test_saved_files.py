@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 
 from tests.samples import AFTER_THE_LOGS, SAMPLES
+from tests.torture.scale import sized
 
 NOW = "--now", AFTER_THE_LOGS
 FOLDER = Path("Prüfung été 2026 (copy) #1 100%")
@@ -91,6 +92,7 @@ def test_keys_and_documents(kya, imported, saved):
     assert json.loads(copy.read_bytes()) == json.loads(Path(policy).read_bytes())
 
 
+@pytest.mark.parametrize("saved", sized(["PowerShell", "an editor"], list(SAVED)), indirect=True)
 @pytest.mark.parametrize(
     "words",
     [

@@ -18,6 +18,7 @@ JOBS = ["Append", "AppendWhileOpen", "AppendAfterCrash", "Command", "Import"]
 def drive(program, *arguments, **variables):
     """Run one of the programs beside this file, which do the asserting. Return its counts."""
     kept = {n: v for n, v in os.environ.items() if "KYA_" not in n or "KYA_TORTURE" in n}
+    kept["LOKY_MAX_CPU_COUNT"] = "1"  # a writer that is stopped dead would orphan its workers
     command = [sys.executable, "-m", f"tests.torture.crashes.{program}", *map(str, arguments)]
     ran = subprocess.run(
         command, cwd=ROOT, env=kept | variables, capture_output=True, text=True, check=False

@@ -3,7 +3,12 @@
 import os
 from pathlib import Path
 
+import pytest
+
 from tests.torture.limits.capped import MEMORY
+from tests.torture.scale import FULL
+
+costly = pytest.mark.skipif(not FULL, reason="takes seconds; set KYA_TORTURE=full")
 
 
 def endless(name, start=b"", size=4 * MEMORY):

@@ -8,8 +8,7 @@ import pytest
 from kya.ledger import Ledger, RefusedError
 from tests.ledger.support import hashed, read_lines, reading, receipt, reopen, write_lines
 from tests.torture.limits.capped import MEMORY
-from tests.torture.limits.inputs import endless, nested, tiny_values
-from tests.torture.scale import FULL
+from tests.torture.limits.inputs import costly, endless, nested, tiny_values
 
 MIB = 1 << 20
 
@@ -17,7 +16,7 @@ MIB = 1 << 20
 @pytest.mark.parametrize(
     ("words", "start", "cause"),
     [
-        ("append big", b"[", "larger than 268,435,456"),
+        pytest.param("append big", b"[", "larger than 268,435,456", marks=costly),
         ("currency --subject bot --policy big", b"{", "larger than 1,048,576"),
         ("verify big", b"{", "larger than 1,048,576"),
         ("audit --head big", b"0", "larger than 1,048,576"),
@@ -99,6 +98,7 @@ def test_a_short_enough_line_of_a_bundle_that_would_fill_memory(refuses, bundle)
     refuses("audit --ledger bundle", "line 4: the line holds more than", code=3)
 
 
+@costly
 def test_a_short_enough_pin_that_would_fill_memory(refuses):
     Path("pin").write_text(tiny_values(32 * MIB - 99))
     refuses("audit --pin pin", "pin holds more")
@@ -109,6 +109,7 @@ def test_a_deep_pin(refuses):
     refuses("audit --pin pin", "more than 32 levels")
 
 
+@costly
 @pytest.mark.parametrize(("member", "most"), [("streams", 100_000), ("originals", 200_000)])
 def test_a_table_of_contents_that_lists_too_many(refuses, bundle, member, most):
     contents, *events = read_lines(bundle)
@@ -116,6 +117,7 @@ def test_a_table_of_contents_that_lists_too_many(refuses, bundle, member, most):
     refuses("audit --ledger bundle", str(most), code=3)
 
 
+@costly
 def test_a_pin_with_too_many_streams(refuses, bundle):
     state = hashed("state")
     streams = [{"name": str(n), "length": 1, "state": state} for n in range(100_001)]
@@ -123,7 +125,7 @@ def test_a_pin_with_too_many_streams(refuses, bundle):
     refuses("audit --pin pin", "100000")
 
 
-@pytest.mark.skipif(not FULL, reason="writes over a gigabyte; set KYA_TORTURE=full")
+@costly
 def test_an_original_has_no_limit_because_it_streams(capped):
     endless("big", size=MEMORY + MIB)
     with reopen(".kya") as ledger, Path("big").open("rb") as content:

@@ -9,8 +9,8 @@ import pytest
 
 from kya.commands.imports.inspect_files import zipfile
 from tests.samples import AFTER_THE_LOGS, SAMPLES
-from tests.torture.limits.inputs import endless, nested
-from tests.torture.scale import FULL, sized
+from tests.torture.limits.inputs import costly, endless, nested
+from tests.torture.scale import sized
 
 IMPORT = f"import log --agent bot --now {AFTER_THE_LOGS}"
 MIB = 1 << 20
@@ -56,6 +56,7 @@ def test_a_zip_bomb_that_lies_about_its_size(refuses, method):
     refuses(IMPORT, "zip file")
 
 
+@costly
 def test_a_sample_within_the_limit_that_does_not_fit_in_memory(refuses):
     Path("log").write_bytes(stating(bomb("zstd"), 512 * MIB))
     refuses(IMPORT, "out of memory")
@@ -105,7 +106,7 @@ def test_a_plan_of_too_many_items(refuses):
     refuses(IMPORT, "more than 1,000,000 items")
 
 
-@pytest.mark.skipif(not FULL, reason="reads a million tests; set KYA_TORTURE=full")
+@costly
 def test_too_many_tests(refuses):
     cases = "".join(f'<testcase name="{number}"/>' for number in range(1_000_001))
     Path("log").write_text(f"<testsuite>{cases}</testsuite>")

@@ -1,6 +1,7 @@
 """A ledger with something of everything, and the questions that readers put to it."""
 
 import json
+import shutil
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -15,7 +16,7 @@ _OUT = Path("out.jsonl")
 
 @dataclass(frozen=True)
 class Evidence:
-    """`folder` holds `ledger`, `policy.json`, and `early.pin` from before the bad news."""
+    """`folder` holds `ledger`, `policy.json`, and two pins from before the bad news."""
 
     folder: Path
     subject: str
@@ -32,6 +33,8 @@ class Evidence:
             ledger.append([key_record(ledger, GRANT, "proxy", name="proxy")])
             world.run()
             ledger.pin(folder / "early.pin")
+            ledger.pin(folder / "audited.pin")
+            ledger.audit(pin=folder / "audited.pin")
             ledger.append([receipt(number, f"other {number % 3}") for number in range(8)])
             watched.record(READ, WRITE)
             world.report()
@@ -44,6 +47,7 @@ class Evidence:
         about = f"--subject {self.subject} --policy policy.json --now {self.now}"
         return {
             "audit": "audit",
+            "audit since": "audit --since since.pin",
             "replay": f"replay {self.head}",
             "export": f"export --out {_OUT}",
             "export a slice": f"export --subject {self.subject} --pin early.pin --out {_OUT}",
@@ -62,6 +66,7 @@ class Evidence:
 def ask(kya, words, ledger):
     """Return all that a reader gets: the exit code, the output and any file."""
     _OUT.unlink(missing_ok=True)
+    shutil.copy("audited.pin", "since.pin")  # an audit that passes advances it
     ran = kya(*words.split(), "--ledger", ledger, "--json", code=None)
     return ran.code, ran.json, _OUT.read_bytes() if _OUT.exists() else None
 

@@ -19,7 +19,7 @@ from tests.torture.tampering.cells import (
 from tests.torture.tampering.evidence import ask, flipped, is_alarm
 
 DATABASE = Path("ledger/ledger.db")
-AUDITING = ("audit", "replay", "export")
+AUDITING = ("audit", "audit since", "replay", "export")
 
 
 def changes(cells, chance):
