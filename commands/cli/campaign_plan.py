@@ -45,7 +45,13 @@ class _Measure:
 @option("--model", help="It goes with --agent.")
 @option("--attempts", type=int, default=1, help="How many attempts for each subject.")
 @option("--deadline", default="1d", help="When all must have ended: a duration or a time.")
-@option("--assessor", "assessors", multiple=True, type=KEY, help="A key that may run it, if not just yours.")
+@option(
+    "--assessor",
+    "assessors",
+    multiple=True,
+    type=KEY,
+    help="A key that may run it. Without any, yours.",
+)
 @option("--policy", help="Default: a starter that trusts the assessors.")
 @option("--name", help="Default: the profile's title.")
 @option("--suite", help="`kya campaign run` puts it to the agent. Default: core.")

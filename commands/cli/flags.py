@@ -27,7 +27,7 @@ MEANINGS: dict[str, tuple[Any, str]] = {
     "--id": (None, "An id of your own."),
     "--inputs": (FILE, "KYA's file mode: the six inputs of an assessment."),
     "--ledger-id": (DIGEST, "Accept only the ledger of this id."),
-    "--limit": (click.IntRange(1, 10**9), "At most this many."),
+    "--limit": (click.IntRange(1, 10**9), "Stop after this many."),
     "--manifest": (FILE, "A subject's manifest."),
     "--mode": (None, "How the synthetic agent behaves."),
     "--model": (Text("name"), "The agent's model."),
@@ -64,10 +64,12 @@ def option(*names: str, help: str = "", **settings: Any) -> Callable[[Function],
         settings["type"] = kind
     if kind is int or isinstance(kind, click.IntRange):
         settings.setdefault("metavar", "N")
+    unlisted = kind.choices if isinstance(kind, click.Choice) and "metavar" in settings else ()
     default = settings.get("default")
     sentences = (
         meaning,
         help,
+        f"One of {', '.join(unlisted)}." if unlisted else "",
         "Repeatable." if settings.get("multiple") else "",
         "" if default is None or isinstance(default, bool) else f"Default: {default}.",
     )

@@ -1,7 +1,7 @@
 """Command groups: listed in the order of use, imported on demand, and helpful about mistakes."""
 
 import importlib
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import click
@@ -86,8 +86,7 @@ class RootGroup(LazyGroup):
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         if args[:1] == ["help"] and not ctx.resilient_parsing:
             args = [*args[1:], "--help"]
-        with explained():
-            return super().parse_args(ctx, args)
+        return super().parse_args(ctx, args)
 
     def resolve_command(
         self, ctx: click.Context, args: list[str]
@@ -97,6 +96,6 @@ class RootGroup(LazyGroup):
             refuse_repeated_flags(command, rest, ctx)
         return name, command, rest
 
-    def invoke(self, ctx: click.Context) -> Any:
-        with explained():
-            return super().invoke(ctx)
+    def main(self, args: Sequence[str] | None = None, *more: Any, **settings: Any) -> Any:
+        with explained(args or (), settings.get("obj")):
+            return super().main(args, *more, **settings)

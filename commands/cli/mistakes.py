@@ -2,21 +2,27 @@
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from itertools import takewhile
 
 import click
+
+from .invocation import Invocation
 
 # A flag that people try, and the one that a command without it may have.
 _MEANT = {"--agent": "--subject", "--manifest": "--subject", "--subject": "--agent", "-o": "--out"}
 
 
 @contextmanager
-def explained() -> Iterator[None]:
+def explained(words: Iterable[str], invocation: Invocation | None) -> Iterator[None]:
     """Reword click's complaints as whole sentences on one line, with advice where there is any."""
     try:
         yield
     except click.exceptions.NoArgsIsHelpError:
         raise
     except click.UsageError as error:
+        # Parsing may have stopped before it came to --json.
+        if invocation and "--json" in takewhile(lambda word: word != "--", words):
+            invocation.as_json = True
         raise click.UsageError(_reworded(error), error.ctx) from None
 
 
@@ -43,9 +49,9 @@ def _reworded(error: click.UsageError) -> str:
     command = error.ctx.command if error.ctx else None
     flags = {name for each in (command.params if command else ()) for name in each.opts}
     if isinstance(error, click.NoSuchOption):
-        if _MEANT.get(error.option_name) in flags:
-            error.possibilities = [_MEANT[error.option_name]]
-        elif isinstance(command, click.Group) and not command.invoke_without_command:
+        if (meant := _MEANT.get(error.option_name)) in flags:
+            return f"No such option {error.option_name!r}. Did you mean {meant!r}?"
+        if isinstance(command, click.Group) and not command.invoke_without_command:
             return f"No such option {error.option_name!r} here. Flags go after the command's name."
     text = error.format_message().replace("\n\t", " ").replace("integer range", "integer")
     text += "" if text.endswith((".", "?", "?)")) else "."

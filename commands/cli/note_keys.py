@@ -35,5 +35,5 @@ log_keys_option = option(
     "log_keys",
     type=LOG_KEY,
     multiple=True,
-    help="The output of `kya checkpoint key`, or its file. Repeat it across a handover.",
+    help="The output of `kya checkpoint key`, or its file. After a handover, give both.",
 )

@@ -56,6 +56,7 @@ def init(
     rows = [
         ("ledger", result["ledger"]),
         ("your key", f"{assessor.id} ({invocation.keys.path(DEFAULT_KEY)})"),
+        ("evaluator", f"{result['evaluatorDigest']} (the core scenarios)"),
         ("head", view.head),
     ]
     lines = [

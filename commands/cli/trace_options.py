@@ -22,7 +22,7 @@ def class_option(default: str | None, purpose: str = "") -> Decorator:
         type=click.Choice(SOURCE_CLASSES),
         metavar="CLASS",
         default=default,
-        help=purpose if default else f"Default: {SOURCE_CLASSES[0]}.",
+        help=purpose if default else f"Without it, {SOURCE_CLASSES[0]}.",
     )
 
 

@@ -35,3 +35,8 @@ def test_every_command_refuses_an_unknown_flag_and_points_to_its_help(kya):
     for context in contexts():
         refusal = kya(*context.command_path.split()[1:], "--no-such-flag", code=1).err
         assert refusal.endswith(f"See `{context.command_path} --help`.\n")
+
+
+@pytest.mark.parametrize("typed", ["asses --json", "head --pim my.pin --json", "pin --json --out"])
+def test_a_script_gets_its_mistake_as_json(kya, typed):
+    assert kya(*typed.split(), code=1).json["error"]["kind"] == "usage"
