@@ -3,9 +3,7 @@ import pytest
 from kya.commands.loopback import names_loopback
 
 
-@pytest.mark.parametrize(
-    "host", ["localhost", "LOCALHOST:9", "127.0.0.1:8080", "[::1]", "[::1]:80"]
-)
+@pytest.mark.parametrize("host", ["localhost", "LOCALHOST:9", "127.0.0.1:80", "[::1]", "[::1]:80"])
 def test_a_loopback_name_passes_on_any_port(host):
     assert names_loopback([host])
 
