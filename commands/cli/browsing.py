@@ -15,13 +15,13 @@ from ...projections.campaigns.accounts import require_plan
 from ...projections.results import place
 from ...projections.text.events import listed, listed_row
 from ...projections.text.layout import completeness, head_row, table
-from ..arguments import as_digest, as_subject
+from ..arguments import as_subject
 from ..lookup import Filter, find_event, original_state
 from .flags import option
 from .invocation import Invocation, reads
 from .options import at_head, pin_option
 from .output import warn, write_bytes
-from .values import KEY
+from .values import DIGEST, KEY
 
 
 @click.command()
@@ -90,9 +90,7 @@ def log(invocation: Invocation, subject: str | None, campaign: str | None, **fla
 
 @click.command()
 @click.argument("event", required=False)
-@option(
-    "--original", metavar="DIGEST", help="An original, such as a log, to write to stdout instead."
-)
+@option("--original", type=DIGEST, help="An original, such as a log, to write to stdout instead.")
 @at_head
 @reads
 def show(
@@ -112,7 +110,7 @@ def show(
         raise click.UsageError("Give an EVENT from `kya log`, or --original DIGEST.")
     ledger = invocation.ledger()
     if event is None:
-        with ledger.originals.open(as_digest(original or "", "--original")) as file:
+        with ledger.originals.open(original or "") as file:
             write_bytes(file)
         return
     view = ledger.view(head=head, pin=pin)
