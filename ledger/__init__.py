@@ -16,7 +16,8 @@ from .errors import (
 from .events import Event
 from .keyfiles import load_public_key, load_signing_key
 from .keys import PublicKey, SigningKey
-from .ledger import Audited, Exported, Ledger, Mirrored
+from .ledger import Ledger
+from .outcomes import Audited, Exported, Mirrored
 from .views import View
 from .writer import Appended
 

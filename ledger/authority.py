@@ -1,5 +1,6 @@
 """Which keys may do what, as a fold over the `ledger` stream."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from .canonical import Json
@@ -33,6 +34,16 @@ class Authority:
             raise VerificationError("the ledger does not begin with a genesis", 0)
         payload, tip = genesis.payload, StreamTip().after(bytes.fromhex(genesis.digest))
         return cls(genesis.digest, payload["origin"], genesis.key_id, payload["recoveryKeyId"], tip)
+
+    @classmethod
+    def after(cls, events: Sequence[Event]) -> "Authority":
+        """Follow a whole `ledger` stream."""
+        if not events:
+            raise VerificationError("the ledger does not begin with a genesis", 0)
+        authority = cls.found(events[0])
+        for event in events[1:]:
+            authority.follow(event)
+        return authority
 
     def why_silenced(self, key_id: str, seq: int) -> str | None:
         """Return why this key cannot have signed the event at `seq`, or None."""

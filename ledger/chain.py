@@ -35,11 +35,12 @@ class Chain:
         frontier: Frontier | None = None,
         last: str | None = None,
         index_root: bytes = EMPTY,
+        known_nodes: dict[bytes, bytes] | None = None,
     ) -> None:
         self.frontier = frontier or Frontier()
         self.last = last
         self._tables = tables
-        self._index = Index(tables.index_node, index_root)
+        self._index = Index(tables.index_node, index_root, known_nodes)
         self._rows = Rows()
         self._bytes = 0
         self._tips: dict[str, tuple[bytes, StreamTip]] = {}

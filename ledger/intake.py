@@ -60,6 +60,18 @@ def check_record(envelope: Any, where: str = "record") -> Checked:
     return Checked(record, digest, kind, streams, signer.id, repeat, known.date(payload), where)
 
 
+def check_offered(envelope: Any, where: str) -> Checked:
+    """As `check_record`, for a record from outside."""
+    record = check_record(envelope, where)
+    if record.type in (GENESIS, SEAL):
+        raise RefusedError(f"{where}: only the ledger itself writes a {record.type}")
+    return record
+
+
+def placed(record: Json | Offered, number: int) -> Offered:
+    return record if isinstance(record, Offered) else Offered(record, f"record {number}")
+
+
 def _read_plainly(offered: Any) -> tuple[bytes, Json, PublicKey] | None:
     is_text = isinstance(offered, Line)
     try:
@@ -129,7 +141,7 @@ class Intake:
 
 def _encoded(record: Json | Offered, number: int) -> tuple[bytes | str, str]:
     """Workers get text or bytes, which also gives each batch a known size."""
-    offered = record if isinstance(record, Offered) else Offered(record, f"record {number}")
+    offered = placed(record, number)
     if isinstance(offered.envelope, Line):
         return str(offered.envelope), offered.where
     try:
@@ -140,12 +152,9 @@ def _encoded(record: Json | Offered, number: int) -> tuple[bytes | str, str]:
 
 def _check_batch(batch: list[tuple[bytes | str, str]]) -> tuple[bytes, int, Checked]:
     records = [
-        check_record(Line(sent) if isinstance(sent, str) else pickle.loads(sent), where)
+        check_offered(Line(sent) if isinstance(sent, str) else pickle.loads(sent), where)
         for sent, where in batch
     ]
-    for record in records:
-        if record.type in (GENESIS, SEAL):
-            raise RefusedError(f"{record.where}: only the ledger itself writes a {record.type}")
     return (
         pickle.dumps(list(map(tuple, records))),
         len(records),

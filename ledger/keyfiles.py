@@ -5,6 +5,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
+from .addresses import Location
 from .errors import RefusedError
 from .files import make_private_folder, read_text, writing
 from .keys import PublicKey, SigningKey
@@ -49,16 +50,18 @@ def parse_signing_key(text: str, label: str, passphrase: Passphrase = lambda: No
     return SigningKey(key.private_bytes_raw())
 
 
-def load_signing_key(path: Path, passphrase: Passphrase = lambda: None) -> SigningKey:
-    return parse_signing_key(read_text(path), str(path), passphrase)
+def load_signing_key(path: Location, passphrase: Passphrase = lambda: None) -> SigningKey:
+    """Read a PEM or OpenSSH file. `passphrase` is called only if the key is encrypted."""
+    return parse_signing_key(read_text(Path(path)), str(path), passphrase)
 
 
-def load_public_key(path: Path) -> PublicKey:
+def load_public_key(path: Location) -> PublicKey:
+    """Read a PEM or OpenSSH file."""
     from cryptography.exceptions import UnsupportedAlgorithm
     from cryptography.hazmat.primitives import serialization
     from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PublicKey
 
-    text = read_text(path).strip()
+    text = read_text(Path(path)).strip()
     if "PRIVATE KEY-----" in text:
         raise RefusedError(f"{path} is a private key; give its public half (`kya key public`)")
     is_pem = "-----BEGIN" in text

@@ -2,13 +2,13 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
 from . import history
 from .addresses import DEFAULT_FOLDER, Address, Location
-from .audit import Findings, audit_events
+from .audit import audit_events
 from .bundles.read import Bundle, open_bundle
 from .bundles.write import is_bundle, original_lines, write_slice, write_whole
 from .canonical import Json
@@ -23,6 +23,7 @@ from .keys import PublicKey, SigningKey
 from .marks import HeadMarks
 from .mirror import mirror
 from .originals import Originals
+from .outcomes import Audited, Exported, Mirrored
 from .parallel import Progress, no_progress
 from .pins import Pin
 from .records import RECORD_TYPES, originals_named_by
@@ -46,30 +47,6 @@ _DIAGNOSE_UP_TO = 20_000
 
 def _nothing_more(_view: View) -> Iterable[str]:
     return ()
-
-
-@dataclass(frozen=True)
-class Audited:
-    """`whole` is false for a slice, which has to take its seal's word for everything else."""
-
-    view: View
-    findings: Findings
-    whole: bool
-
-
-@dataclass(frozen=True)
-class Exported:
-    view: View
-    events: int
-    originals: int
-
-
-@dataclass(frozen=True)
-class Mirrored:
-    """The copy is on disk, and ends at the head of `view`. `events` counts the new ones."""
-
-    view: View
-    events: int
 
 
 class Ledger:

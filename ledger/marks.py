@@ -1,5 +1,6 @@
 """The writer's note of the furthest head it has sealed, kept outside the database."""
 
+import os
 import re
 from collections.abc import Callable
 from pathlib import Path
@@ -17,28 +18,35 @@ class HeadMarks:
     """
 
     def __init__(self, folder: Path) -> None:
-        self.folder = folder
+        self._folder = os.fspath(folder)  # paths as objects would slow every append
 
     def furthest(self) -> tuple[int, str] | None:
         return max(self._marks(), default=None)
 
     def advance(self, seq: int, head: str) -> None:
-        self.folder.mkdir(parents=True, exist_ok=True)
-        (self.folder / f"{seq}-{head}").touch()
-        self._remove(below=seq)
+        self._replace([mark for mark in self._marks() if mark[0] < seq], (seq, head))
 
     def reset(self, seq: int, head: str) -> None:
         """Forget every other mark: the operator has accepted the loss."""
-        self._remove(below=None)
-        self.advance(seq, head)
+        self._replace([mark for mark in self._marks() if mark != (seq, head)], (seq, head))
 
-    def _remove(self, below: int | None) -> None:
-        for seq, head in self._marks():
-            if below is None or seq < below:
-                (self.folder / f"{seq}-{head}").unlink(missing_ok=True)
+    def _replace(self, old: list[tuple[int, str]], new: tuple[int, str]) -> None:
+        try:
+            os.rename(self._path(old[0]), self._path(new))  # noqa: PTH104
+        except (IndexError, FileNotFoundError):  # the first, or another writer has moved it
+            Path(self._folder).mkdir(parents=True, exist_ok=True)
+            Path(self._path(new)).touch()
+        for mark in old[1:]:
+            Path(self._path(mark)).unlink(missing_ok=True)
+
+    def _path(self, mark: tuple[int, str]) -> str:
+        return f"{self._folder}/{mark[0]}-{mark[1]}"
 
     def _marks(self) -> list[tuple[int, str]]:
-        names = (path.name for path in self.folder.iterdir()) if self.folder.is_dir() else ()
+        try:
+            names = os.listdir(self._folder)  # noqa: PTH208
+        except (FileNotFoundError, NotADirectoryError):
+            return []
         return [(int(mark[1]), mark[2]) for mark in map(_MARK.fullmatch, names) if mark]
 
 

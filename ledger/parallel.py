@@ -54,10 +54,12 @@ def map_batches(work: Callable[[Item], Result], inputs: Iterable[Item]) -> Itera
 def start_workers() -> tuple[Any, int] | None:
     """Return a pool and its size, or None where this process does better alone."""
     # Unlike multiprocessing, loky neither forks our locks nor asks callers for a __main__ guard.
+    import multiprocessing
+
     import loky
 
     cores = loky.cpu_count()
-    if cores < 2:
+    if cores < 2 or multiprocessing.current_process().daemon:  # which may have no children
         return None
     try:
         with _safe_imports():  # loky's helper processes do not get `env`

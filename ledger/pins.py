@@ -10,8 +10,8 @@ from .errors import RefusedError, UpgradeNeededError, VerificationError
 from .events import Event, open_event, stored_from_json
 from .files import locked, os_errors, read_json, write_json
 from .fingerprints import AUDIT_NOTE, AuditNote
-from .records.structure import SEAL
-from .shapes import ANYTHING, HASH, Array, Integer, Object, OneOf, Text, checked
+from .records.structure import EMBEDDED_EVENT, SEAL
+from .shapes import HASH, Array, Integer, Object, OneOf, Text, checked
 from .streams import StreamTip
 
 PIN = "kya-ledger.pin/v1"
@@ -23,7 +23,7 @@ _PIN = Object(
         "schema": OneOf(PIN),
         "ledger": HASH,
         "head": HASH,
-        "seal": Object({"header": ANYTHING, "record": ANYTHING}),
+        "seal": EMBEDDED_EVENT,
         "streams": Array(_STREAM, 0, 100_000, distinct="name"),
         "checksum": HASH,
     },

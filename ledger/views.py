@@ -1,5 +1,6 @@
 """Views: the proven events of some streams at one head. Every source is distrusted alike."""
 
+from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -26,6 +27,9 @@ class Stream:
     tip: StreamTip
     proof: IndexProof
 
+    def before(self, seal: Event) -> Sequence[Event]:
+        return self.events[: bisect_left(self.events, seal.seq, key=_SEQ)]
+
     def of_types(self, types: Sequence[str]) -> list[Event]:
         found = [self._by_type[kind] for kind in set(types) if kind in self._by_type]
         return sorted(chain(*found), key=_SEQ) if len(found) > 1 else list(chain(*found))
@@ -49,6 +53,13 @@ class View:
     authority: Authority
     streams: Mapping[str, Stream]
     pinned: bool
+
+    @classmethod
+    def under(cls, seal: Event, streams: Mapping[str, Stream], *, pinned: bool) -> "View":
+        """Raise unless the key records among these proven streams entitle the seal's signer."""
+        authority = Authority.after(streams[LEDGER_STREAM].events)
+        authority.check_seal(seal)
+        return cls(seal, authority, streams, pinned)
 
     @property
     def head(self) -> str:
@@ -134,7 +145,7 @@ class _Reader:
         if pin:
             check_extension(source, pin.seal, seal)
         self._load([LEDGER_STREAM])
-        self.view = View(seal, self._authority(), self._streams, pinned=bool(head or pin))
+        self.view = View.under(seal, self._streams, pinned=bool(head or pin))
 
     def read(self, names: Sequence[str]) -> None:
         self._load(names)
@@ -142,16 +153,6 @@ class _Reader:
             for event in self._streams[name].events:
                 if problem := self.view.authority.why_silenced(event.key_id, event.seq):
                     raise VerificationError(problem, event.seq)
-
-    def _authority(self) -> Authority:
-        events = self._streams[LEDGER_STREAM].events
-        if not events:
-            raise VerificationError("the ledger does not begin with a genesis", 0)
-        authority = Authority.found(events[0])
-        for event in events[1:]:
-            authority.follow(event)
-        authority.check_seal(self._seal)
-        return authority
 
     def _load(self, names: Sequence[str]) -> None:
         claims = self._source.streams(names, self._seal)

@@ -14,7 +14,7 @@ from .chain import Chain, frontier_after
 from .envelopes import sign
 from .errors import RefusedError, StreamMovedError, VerificationError
 from .events import Event, Header, StoredEvent, open_event, repeat_key
-from .intake import Checked, Intake, Offered, check_record
+from .intake import Checked, Offered, check_record
 from .keys import SigningKey
 from .marks import HeadMarks, require_held
 from .merkle import Frontier, Subtrees, is_included, leaf_hash, prove_inclusion
@@ -24,7 +24,7 @@ from .records.structure import FORMAT, GENESIS, HANDOVER
 from .sources import WholeSource, event_at, subtree
 from .stores import Store, Tables
 from .streams import LEDGER_STREAM
-from .submissions import Submission
+from .submissions import Submission, take_in
 from .times import CLOCK_SKEW, later
 from .views import read_view
 
@@ -81,6 +81,7 @@ class Writer:
         self._sealing_key = sealing_key
         self._clock = clock
         self._tail: _Tail | None = None
+        self._known_nodes: dict[bytes, bytes] = {}
         self._committing = threading.Lock()
 
     def append(
@@ -90,8 +91,7 @@ class Writer:
         pin: Pin | None,
         progress: Progress,
     ) -> Appended:
-        with closing(Intake()) as intake:
-            intake.take(records, progress)
+        with closing(take_in(records, progress)) as intake:
             (outcome,) = self._transact([Submission(intake, expect)], pin)
         if isinstance(outcome, RefusedError):
             raise outcome
@@ -136,7 +136,7 @@ class Writer:
         self, tables: Tables, tail: _Tail, submissions: Sequence[Submission]
     ) -> list[Appended | RefusedError]:
         index_root = bytes.fromhex(tail.seal.payload["index"])
-        chain = Chain(tables, tail.frontier, tail.seal.digest, index_root)
+        chain = Chain(tables, tail.frontier, tail.seal.digest, index_root, self._known_nodes)
         now, shared = self._clock(), len(submissions) > 1
         at = _commit_time(tail.seal, submissions, now)
         if shared:

@@ -19,6 +19,10 @@ class Result:
     def head(self) -> str:
         return str(self.json["head"])
 
+    def __bool__(self) -> bool:
+        # Otherwise `if check(...)` would pass on a "no".
+        raise TypeError("a result is neither true nor false; test a member, such as .reliable")
+
 
 def place(view: View) -> Json:
     """Say which head was read, and whether a cut or forked history would have been noticed."""

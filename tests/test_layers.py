@@ -11,7 +11,6 @@ MAY_IMPORT = {"ledger": {"ledger"}, "projections": {"ledger", "projections"}, "p
 PURE_LIBRARIES = {
     *("base64", "collections", "copy", "dataclasses", "fractions", "functools", "hashlib", "hmac"),
     *("itertools", "jinja2", "abc", "json", "math", "operator", "re", "struct", "typing"),
-    "bisect",
 }
 # The parts of the ledger that reach a clock, a file or a source of randomness.
 WORLDLY = {"files", "keyfiles", "ledger", "marks", "originals", "pins", "stores", "writer"}

@@ -9,7 +9,7 @@ from ...ledger.errors import ForkError, RefusedError, VerificationError
 from ...ledger.events import Event, open_event, stored_from_json
 from ...ledger.files import read_text
 from ...ledger.ledger import Ledger
-from ...ledger.records.witnessing import EMBEDDED_EVENT
+from ...ledger.records.structure import EMBEDDED_EVENT
 from ...ledger.times import CLOCK_SKEW, millis
 from ...ledger.transparency.checkpoints import Checkpoint, log_key
 from ...ledger.transparency.notes import NoteKey, encode64

@@ -11,7 +11,8 @@ from ..canonical import Json, JsonSyntaxError, parse_container, sha256
 from ..errors import RefusedError, UpgradeNeededError, VerificationError
 from ..events import StoredEvent, stored_from_json
 from ..files import has_more_values, not_text
-from ..shapes import ANYTHING, HASH, Array, Integer, Nullable, Object, OneOf, Shape, Text
+from ..records.structure import EMBEDDED_EVENT
+from ..shapes import HASH, Array, Integer, Nullable, Object, OneOf, Shape, Text
 from . import BUNDLE
 
 MAX_LINE = 16 << 20
@@ -22,7 +23,6 @@ _MAX_LINE_VALUES = 400_000
 # Those in which Windows PowerShell commonly reads a UTF-8 file, or a program's output.
 _CODE_PAGES = ("cp1252", "cp1250", "cp1251", "cp437", "cp850")
 
-EVENT_LINE = Object({"header": ANYTHING, "record": ANYTHING})
 _CONTENTS = Object(
     {
         "schema": OneOf(BUNDLE),
@@ -75,7 +75,7 @@ class Lines:
     def events(self) -> Iterator[StoredEvent]:
         while self.next_has("header"):
             try:
-                stored = stored_from_json(self._checked(EVENT_LINE, "an event"))
+                stored = stored_from_json(self._checked(EMBEDDED_EVENT, "an event"))
             except RefusedError as error:
                 raise self.damaged(str(error)) from None
             if code_page := _misread_as(stored):

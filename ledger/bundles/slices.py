@@ -7,14 +7,14 @@ from ..canonical import Json
 from ..errors import NotInSliceError, RefusedError, VerificationError
 from ..events import Event, Header, StoredEvent, open_event, stored_from_json
 from ..index import IndexProof
-from ..records.structure import SEAL
+from ..records.structure import EMBEDDED_EVENT, SEAL
 from ..shapes import HASH, Array, Nullable, Object, OneOf
 from ..sources import ClaimedStream
 from ..streams import LEDGER_STREAM
 from ..views import View, check_extension, read_view
-from .lines import EVENT_LINE, Lines
+from .lines import Lines
 
-_EXTENSION = Object({"extends": EVENT_LINE, "path": Array(HASH, 1, 64)})
+_EXTENSION = Object({"extends": EMBEDDED_EVENT, "path": Array(HASH, 1, 64)})
 
 
 class SliceSource:

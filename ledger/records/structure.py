@@ -1,7 +1,7 @@
 """The records that hold a ledger together: genesis, seal and key records."""
 
 from ..canonical import Json
-from ..shapes import HASH, TIME, Integer, Nullable, Object, OneOf, Shape, Text
+from ..shapes import ANYTHING, HASH, TIME, Integer, Nullable, Object, OneOf, Shape, Text
 from ..streams import LEDGER_STREAM
 from .filing import RecordType
 
@@ -12,6 +12,9 @@ SEAL = "kya-ledger.seal/v1"
 GRANT = "kya-ledger.key-grant/v1"
 RETIREMENT = "kya-ledger.key-retirement/v1"
 HANDOVER = "kya-ledger.key-handover/v1"
+
+# An event inside another document. Opening it checks the two members.
+EMBEDDED_EVENT = Object({"header": ANYTHING, "record": ANYTHING})
 
 GENESIS_SHAPE = Object(
     {

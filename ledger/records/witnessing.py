@@ -7,7 +7,6 @@ from typing import Any
 from ..canonical import Json
 from ..errors import RefusedError
 from ..shapes import (
-    ANYTHING,
     HASH,
     TIME,
     Array,
@@ -21,6 +20,7 @@ from ..shapes import (
 from ..transparency.checkpoints import Checkpoint
 from ..transparency.notes import COSIGNER, NoteKey
 from .filing import RecordType
+from .structure import EMBEDDED_EVENT
 
 COSIGNED = "kya-ledger.cosigned-checkpoint/v1"
 WITNESSED_PREFIX = "witnessed:"
@@ -81,7 +81,6 @@ WITNESS_DEMAND = Object(
     },
 )
 
-EMBEDDED_EVENT = Object({"header": ANYTHING, "record": ANYTHING})
 _INDEX_NODE = Pattern("0[23][0-9a-f]{128}", "invalid index node", "65 bytes in lowercase hex")
 
 COSIGNED_SHAPE = Object(

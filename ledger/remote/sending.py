@@ -10,11 +10,12 @@ from ..canonical import Json
 from ..errors import RefusedError, VerificationError
 from ..events import open_event, repeat_key
 from ..history import leading_to, proven_event
-from ..intake import Checked, Intake, Offered
+from ..intake import Checked, Offered
 from ..marks import HeadMarks, require_held
 from ..parallel import Progress
 from ..pins import Pin
 from ..shapes import HASH, Array, Integer, Object
+from ..submissions import take_in
 from ..views import View, read_view
 from ..writer import Appended
 from .source import RemoteSource
@@ -30,8 +31,7 @@ def send(
     progress: Progress,
 ) -> Appended:
     """Commit records as `Ledger.append` does. `marks_of` a ledger note the heads it gave us."""
-    with closing(Intake()) as intake:
-        intake.take(offered, progress)
+    with closing(take_in(offered, progress)) as intake:
         if intake.count > MAX_RECORDS:
             raise RefusedError(f"a server takes at most {MAX_RECORDS:,} records in one append")
         records = list(intake)

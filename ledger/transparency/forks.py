@@ -10,8 +10,8 @@ from ..errors import RefusedError, VerificationError
 from ..events import Event, open_event, stored_from_json
 from ..keys import PublicKey
 from ..merkle import is_extended
-from ..records.structure import HANDOVER, SEAL
-from ..records.witnessing import EMBEDDED_EVENT, Parsed
+from ..records.structure import EMBEDDED_EVENT, HANDOVER, SEAL
+from ..records.witnessing import Parsed
 from ..shapes import HASH, Array, Nullable, Object, OneOf, checked
 from .checkpoints import Checkpoint, log_key, origin_of
 from .notes import LOG, NoteKey
@@ -174,9 +174,7 @@ class ForkProof:
             if len(origins) > 1 or None in origins:
                 raise VerificationError("nothing shows that its two heads are of one ledger")
             return
-        authority = Authority.found(self.key_records[0])
-        for event in self.key_records[1:]:
-            authority.follow(event)
+        authority = Authority.after(self.key_records)
         # A key may have sealed on one branch after it was handed over on the other.
         keys = ledger_keys(self.key_records)
         for head in heads:

@@ -3,14 +3,12 @@
 from collections.abc import Iterable, Iterator
 
 from ..canonical import sha256
-from ..index import IndexProof
+from ..index import BRANCH, LEAF, IndexProof, side_of
 from ..streams import EMPTY
-
-_LEAF, _BRANCH = b"\x02", b"\x03"
 
 
 def leaf_node(key: bytes, state: bytes) -> bytes:
-    return _LEAF + key + state
+    return LEAF + key + state
 
 
 def nodes_on(proof: IndexProof, key: bytes) -> Iterator[bytes]:
@@ -20,7 +18,7 @@ def nodes_on(proof: IndexProof, key: bytes) -> Iterator[bytes]:
         yield (node := leaf_node(*proof.entry))
         top = sha256(node)
     for depth, sibling in reversed(list(enumerate(proof.siblings[:256]))):
-        yield (node := _BRANCH + (sibling + top if _goes_right(key, depth) else top + sibling))
+        yield (node := BRANCH + (sibling + top if side_of(key, depth) else top + sibling))
         top = sha256(node)
 
 
@@ -36,15 +34,11 @@ class IndexNodes:
         wanted = root
         while wanted != EMPTY:
             node = self._by_hash.get(wanted)
-            if node and node.startswith(_LEAF):
+            if node and node.startswith(LEAF):
                 return IndexProof(siblings, (node[1:33], node[33:]))
             if not node or len(siblings) == 256:
                 return None
             left, right = node[1:33], node[33:]
-            wanted, sibling = (right, left) if _goes_right(key, len(siblings)) else (left, right)
+            wanted, sibling = (right, left) if side_of(key, len(siblings)) else (left, right)
             siblings.append(sibling)
         return IndexProof(siblings, None)
-
-
-def _goes_right(key: bytes, depth: int) -> bool:
-    return bool(int.from_bytes(key) >> (255 - depth) & 1)

@@ -6,7 +6,6 @@ costs nothing, where a store must undo every later event to prove a stream at an
 
 from ...ledger.events import Event
 from ...ledger.views import Stream, View, tip_of
-from ..earlier import events_before, view_under
 
 
 def as_it_was(view: View, seal: Event) -> View:
@@ -14,9 +13,9 @@ def as_it_was(view: View, seal: Event) -> View:
     if seal.digest == view.head:
         return view
     streams = {name: _before(stream, seal) for name, stream in view.streams.items()}
-    return view_under(seal, streams, pinned=view.pinned)
+    return View.under(seal, streams, pinned=view.pinned)
 
 
 def _before(stream: Stream, seal: Event) -> Stream:
-    events = events_before(stream, seal)
+    events = stream.before(seal)
     return Stream(events, tip_of(events), stream.proof)

@@ -12,7 +12,6 @@ from ...ledger.records.witnessing import WITNESSED_PREFIX
 from ...ledger.streams import LEDGER_STREAM, stream_key
 from ...ledger.transparency.index_nodes import IndexNodes, leaf_node, nodes_on
 from ...ledger.views import Needs, Stream, View, tip_of
-from ..earlier import events_before, view_under
 from .cosigned import Witnessed
 
 
@@ -40,7 +39,7 @@ def view_at(view: View, witnessed: Witnessed, names: Iterable[str]) -> View | No
         raise ForkError(
             f"witnesses cosigned event {seal.seq} of this ledger, which this history does not hold"
         )
-    before = {name: events_before(view.streams[name], seal) for name in names}
+    before = {name: view.streams[name].before(seal) for name in names}
     tips = {name: tip_of(events) for name, events in before.items()}
     leaves = (leaf_node(stream_key(name), tip.state) for name, tip in tips.items())
     nodes = IndexNodes(chain(index_nodes_of(view), witnessed.index_nodes(), leaves))
@@ -56,7 +55,7 @@ def view_at(view: View, witnessed: Witnessed, names: Iterable[str]) -> View | No
             streams[name] = Stream(before[name], tip, proof)
     if len(streams) < len(tips):
         return None
-    return view_under(seal, streams, pinned=view.pinned)
+    return View.under(seal, streams, pinned=view.pinned)
 
 
 def index_nodes_of(view: View) -> Iterator[bytes]:

@@ -74,7 +74,7 @@ def edited(part, **members):
         (edited("proof", signature=None), "proof.signature"),
         (receipt(2)["payload"], "proof is missing"),
         (None, "expected object"),
-        (lambda: None, "not a JSON value"),
+        (lambda: None, "has no JSON form"),
     ],
 )
 def test_a_refusal_names_record_and_field_and_writes_nothing(ledger, record, fault):

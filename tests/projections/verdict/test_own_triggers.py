@@ -210,3 +210,9 @@ def test_a_run_that_has_aged_out_costs_no_signature_check(world, monkeypatch):
     assert world.currency().reliable
     steps = {event for event in checked if event.type.startswith("kya-ledger.attempt")}
     assert {event.at[:10] for event in steps} == {world.clock()[:10]}
+
+
+def test_a_verdict_cannot_be_taken_for_a_yes_by_mistake(world):
+    world.run(FAILING)
+    with pytest.raises(TypeError, match="reliable"):
+        bool(world.currency())
