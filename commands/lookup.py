@@ -19,7 +19,9 @@ def find_event(ledger: Ledger, view: View, reference: str) -> Event:
         event = next(ledger.history(view, int(reference)), None)
         if event and event.seq == int(reference):
             return event
-        raise RefusedError(f"there is no event {reference} here; the head is event {view.seal.seq}")
+        raise RefusedError(
+            f"there is no event {reference} here; the head is event {view.seal.seq}; see `kya log`"
+        )
     wanted = as_digest(reference, "an event's number or a digest")
     for event in ledger.mentions(view, wanted):
         if wanted in (event.digest, event.record_digest) or is_document(event, wanted):

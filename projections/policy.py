@@ -26,7 +26,10 @@ class Policy:
         elif schema == LEDGER_POLICY:
             ours = checked(LEDGER_POLICY_SHAPE, document, label)
         else:
-            raise RefusedError(f"{label}: schema: expected {KYA_POLICY} or {LEDGER_POLICY}")
+            raise RefusedError(
+                f"{label}: schema: expected {KYA_POLICY} or {LEDGER_POLICY}"
+                "; `kya policy-init` makes a policy"
+            )
         self.document: Json = document
         self.digest = digest(document)
         self.kya: Json = ours["policy"]

@@ -73,6 +73,7 @@ def check(
         raise RefusedError(
             f"{question.subject.agent} is no file and no digest. A gate needs the exact subject: "
             "an agent's name would follow whatever manifest came last"
+            ". Give its manifest's file"
         )
     view = ledger.view(question.needs, head=head, pin=pin)
     at = now_or_clock(ledger, view, now)

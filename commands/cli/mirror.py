@@ -6,8 +6,8 @@ from pathlib import Path
 
 import click
 
+from ...ledger import Mirrored
 from ...ledger.errors import StorageError
-from ...ledger.ledger import Mirrored
 from ...projections.results import place
 from ...projections.text.layout import completeness, head_row, table
 from .flags import option

@@ -52,7 +52,10 @@ def prepare(
 def read(ledger: Ledger, request: str, policy: Document) -> Writeback:
     event = find_event(ledger, ledger.view(), request)
     if event.type != REQUEST:
-        raise RefusedError(f"event {event.seq} is a {event.type}, not a writeback request")
+        raise RefusedError(
+            f"event {event.seq} is a {event.type}, not a writeback request"
+            "; see `kya log --type request`"
+        )
     view = ledger.view(lambda _view: [subject_stream(event.payload["subjectDigest"])])
     rules = as_policy(policy)
     rules.check_readable(view, view.all_events())

@@ -51,7 +51,7 @@ def sample_policy(name: str, **members: object) -> Json:
 def require_unused(folder: Path, documents: list[str]) -> None:
     """Refuse before anything is created."""
     if (folder / DATABASE).exists():
-        raise RefusedError(f"{folder} already holds a ledger")
+        raise RefusedError(f"{folder} already holds a ledger; use it, or name another folder")
     if folder.exists() and not folder.is_dir():
         raise RefusedError(f"{folder} is a file; name a folder")
     require_absent(folder, documents)

@@ -79,7 +79,10 @@ def withdraw_disclosure(
     """Take back a disclosure or a declaration, by its event's number or its record's digest."""
     key, target = key or ledger.keys.load(), find_event(ledger, ledger.view(), event)
     if target.type != DISCLOSURE or target.payload["kind"] == WITHDRAWAL:
-        raise RefusedError(f"event {target.seq} is no disclosure and no declaration")
+        raise RefusedError(
+            f"event {target.seq} is no disclosure and no declaration"
+            "; see `kya log --type disclosure`"
+        )
     now = max(ledger.clock(), target.payload["issuedAt"])
     members = {
         **{name: target.payload[name] for name in ("assessorKeyId", "operatorDigest")},

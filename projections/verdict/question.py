@@ -77,6 +77,7 @@ class Subject:
         name = f"{self.agent}@{self.version}" if self.version else self.agent
         raise RefusedError(
             f"unknown subject: {name} is no file, no digest and no agent at this head"
+            "; see `kya log --type manifest`"
         )
 
 
