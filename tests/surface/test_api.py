@@ -6,6 +6,7 @@ A line may gain an optional keyword; otherwise a released line never changes or 
 
 import inspect
 import re
+from collections import ChainMap
 from pathlib import Path
 
 import pytest
@@ -66,7 +67,7 @@ def member_line(owner, member):
         return f"{member}: {spelled(inspect.formatannotation(returned))}"
     if inspect.isroutine(found):
         return member + signature(name, found)
-    if typed := inspect.get_annotations(owner).get(member):
+    if typed := ChainMap(*map(inspect.get_annotations, owner.__mro__)).get(member):
         return f"{member}: {spelled(inspect.formatannotation(typed))}"
     assert re.search(rf"self\.{member}\b", inspect.getsource(owner.__init__)), f"no {name}"
     return member
