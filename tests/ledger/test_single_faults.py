@@ -16,10 +16,12 @@ from kya.ledger.events import MAX_HEADER_BYTES, Header, StoredEvent, open_event
 from kya.ledger.parallel import no_progress
 from kya.ledger.records.structure import FORMAT, GENESIS, GRANT, RETIREMENT, SEAL
 from kya.ledger.shapes import ANYTHING
+from kya.ledger.store_audit import audit_store, audit_store_since
 from kya.ledger.times import SECOND
-from kya.ledger.views import read_view
+from kya.ledger.views import check_extension, read_view
 from tests.ledger.support import (
     NOW,
+    forging,
     hashed,
     key,
     key_record,
@@ -214,3 +216,47 @@ def test_one_record_that_cannot_be_skipped_marks_its_type():
         findings.count("future/v1", needs_upgrade)
     findings.count(SEAL, False)
     assert findings.unknown_types == {"future/v1": True}
+
+
+def test_a_header_in_another_spelling_or_another_place():
+    event = stored(canon(receipt(1)))
+    with pytest.raises(VerificationError, match="header is not in canonical form"):
+        open_event(event._replace(header=event.header + b" "))
+    with pytest.raises(VerificationError, match="event 3: it is missing or moved"):
+        open_event(event, 3)
+
+
+def test_an_event_0_that_is_no_kind_of_genesis_asks_for_no_upgrade():
+    record = canon(sign({"schema": "future/v1"}, key("ledger")))
+    with pytest.raises(VerificationError, match="does not begin with a genesis"):
+        Authority.found(open_event(stored(record, 0, "future/v1")))
+
+
+def test_two_seals_in_one_place_are_a_fork_that_needs_no_proof(ledger):
+    seal = ledger.view().seal
+    rival = SimpleNamespace(payload=seal.payload, seq=seal.seq, digest=hashed("rival"))
+    with pytest.raises(ForkError, match="forked at or before event 1"):
+        check_extension(None, seal, rival)
+
+
+def test_no_audit_builds_on_one_that_met_an_unknown_type(ledger):
+    assert audit_store(ledger.source, no_progress).note
+    with forging(ledger) as forger:
+        forger.add(sign({"schema": "future/v1", "informative": True}, key("assessor")))
+        forger.seal()
+    assert audit_store(ledger.source, no_progress).note is None
+
+
+def test_a_resumed_audit_follows_a_stream_across_its_batches(ledger, heads, monkeypatch):
+    note = audit_store(ledger.source, no_progress).note
+    for number in (10, 11):
+        ledger.append([receipt(number)])
+    monkeypatch.setattr("kya.ledger.audit.batches", lambda events, _size: ([e] for e in events))
+    monkeypatch.setattr("kya.ledger.audit.map_batches", map)
+    assert audit_store_since(ledger.source, note, no_progress).findings.taken_over == 10
+
+
+def test_a_key_that_retired_in_good_standing_can_later_be_called_compromised(ledger):
+    for since in (None, 1):
+        ledger.append([key_record(ledger, RETIREMENT, "lab", compromisedSince=since)])
+    assert ledger.view().authority.retired[key("lab").id].compromised_since == 1

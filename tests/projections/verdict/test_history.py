@@ -8,9 +8,11 @@ from kya.commands import Run
 from kya.commands.evaluations.campaigns import records_for
 from kya.commands.starting.starters import starter_manifest, trust_anchor
 from kya.ledger import digest, sign
-from kya.ledger.records.campaign import PASS_RATE_EVALUATOR
+from kya.ledger.records.campaign import PASS_RATE_EVALUATOR, START
 from kya.ledger.times import DAY, HOUR, SECOND, later
 from tests.ledger.support import NOW, hashed, key
+from tests.runtime import READ, Watched, table
+from tests.witnessing import demand, witnessed
 from tests.world import CHECKS, PASSING
 
 FAILING = {**PASSING, "answers": "fail"}
@@ -290,3 +292,61 @@ def test_a_newer_run_that_shares_an_id_with_an_older_one_is_in_conflict(world):
     verdict = world.currency()
     assert "RUN_CONFLICT" in verdict.report["blockerCodes"]
     assert len(verdict.json["receiptSeqs"]) == 3
+
+
+def test_an_older_receipt_that_shares_an_id_is_not_one_that_the_verdict_rests_on(world):
+    world.run()
+    older = world.latest("evidence")
+    world.correct(older.seq)
+    world.append(*world.receipts("newer", {"answers": "pass"}, id=older.payload["id"]))
+    assert "evidence-corrected" not in world.currency().triggers
+
+
+def test_the_first_record_of_the_evidence_age_still_counts(world):
+    world.append(*world.receipts("lone", {"answers": "fail"}))
+    assert after_a_pass(world).triggers == ADVERSE
+
+
+def test_a_waived_recording_is_printed_where_verified_runs_are_demanded(world):
+    watched = Watched(world).claim()
+    world.run()
+    watched.record(READ)
+    cut_off = world.append(*watched.parts(READ)[:-1], by="proxy").seqs[0]
+    verdict = world.currency({**watched.waiving(cut_off), "requireVerifiedRuntime": True})
+    assert (verdict.reliable, [each["seq"] for each in verdict.json["waived"]]) == (True, [cut_off])
+
+
+def witnessed_verdict(world):
+    return world.currency(world.demanding(witnesses=demand()))
+
+
+def test_a_failure_after_the_witnessed_head_needs_no_witness(world):
+    world.run()
+    witnessed(world.ledger, "w1", "w2")
+    world.run(FAILING)
+    verdict = witnessed_verdict(world)
+    assert (verdict.reliable, verdict.triggers) == (False, [])
+
+
+def test_a_witnessed_head_whose_streams_were_not_read_makes_no_green(world):
+    world.run()
+    watched = Watched(world).claim().snapshot()
+    witnessed(world.ledger, "w1", "w2")
+    watched.snapshot([table("shop.other")])
+    assert witnessed_verdict(world).triggers == ["unwitnessed"]
+
+
+def test_a_stale_head_says_whose_clock_dates_it(world):
+    world.run()
+    witnessed(world.ledger, "w1", "w2")
+    world.wait(DAY + HOUR)
+    details = [
+        v.json["triggers"][0]["detail"] for v in (world.currency(), witnessed_verdict(world))
+    ]
+    assert [detail.startswith("By its witnesses' clocks") for detail in details] == [False, True]
+
+
+def test_a_conflict_counts_as_the_first_record_of_the_evidence_age(world):
+    step = {"campaign": hashed("no plan"), "attemptId": "a-001", "subjectDigest": world.subject}
+    world.append({"schema": START, **step, "startedAt": world.clock()})
+    assert after_a_pass(world).triggers == ["record-conflict"]

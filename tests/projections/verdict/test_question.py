@@ -161,3 +161,9 @@ def test_once_the_manifest_expires_the_last_assessment_that_held_is_shown(world)
     world.wait(400 * DAY)
     report = world.currency().report
     assert (report["decision"], report["validUntil"]) == ("qualified", lapse)
+
+
+def test_without_a_policy_a_name_means_the_newest_manifest_that_anybody_measured(world):
+    world.run(by="stranger")
+    world.append(build("2"))
+    assert world.report(subject="bot").json["subject"] == world.subject

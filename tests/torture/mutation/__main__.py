@@ -8,7 +8,7 @@ import json
 import sys
 import tomllib
 from collections import Counter
-from concurrent.futures import ProcessPoolExecutor
+from concurrent.futures import ProcessPoolExecutor, as_completed
 from multiprocessing import get_context
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -17,6 +17,7 @@ from tests.torture.mutation.areas import AREAS
 from tests.torture.mutation.trials import ROOT, UnsoundTrialError, try_mutants
 
 REASONS = tomllib.loads(Path(__file__).with_name("survivors.toml").read_text())
+_TESTS_FOR_A_LISTED_MUTANT = 5
 
 
 def files_of(area):
@@ -24,9 +25,16 @@ def files_of(area):
     return [str(path.relative_to(ROOT)) for path in paths]
 
 
-def try_area(area, files):
+def try_area(area, files, most_tests):
+    def effort(mutant):
+        return (
+            _TESTS_FOR_A_LISTED_MUTANT
+            if mutant.name in REASONS.get(mutant.file, {})
+            else most_tests
+        )
+
     with TemporaryDirectory(prefix="kya-mutation-") as folder:
-        tried = try_mutants(Path(folder).resolve(), files, AREAS[area].tests)
+        tried = try_mutants(Path(folder).resolve(), files, AREAS[area].tests, effort)
     counts = Counter(killed=sum(killed for _, killed in tried))
     for file in dict.fromkeys(mutant.file for mutant, _ in tried):
         own = [(mutant, killed) for mutant, killed in tried if mutant.file == file]
@@ -49,17 +57,23 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("only", nargs="*", help=f"a source file, or one of {', '.join(AREAS)}")
     parser.add_argument("--jobs", type=int, default=2, help="areas to try at once")
+    parser.add_argument("--most-tests", type=int, help="call a mutant a survivor after so many")
     options = parser.parse_args()
     wanted = set(options.only or AREAS)
     if unknown := wanted - {name for area in AREAS for name in (area, *files_of(area))}:
         parser.error(f"{min(unknown)} is no area, and no file of one")
     chosen = {area: [file for file in files_of(area) if wanted & {area, file}] for area in AREAS}
     with ProcessPoolExecutor(options.jobs, get_context("fork")) as pool:
-        trials = [pool.submit(try_area, area, files) for area, files in chosen.items() if files]
+        trials = [
+            pool.submit(try_area, area, files, options.most_tests)
+            for area, files in chosen.items()
+            if files
+        ]
         try:
-            counts = sum((trial.result() for trial in trials), Counter())
+            counts = sum((trial.result() for trial in as_completed(trials)), Counter())
         except UnsoundTrialError as error:
-            return str(error)
+            print(error, file=sys.stderr, flush=True)  # now, not once the others have ended
+            return 1
     print(
         f"{counts.total()} mutants: {counts['killed']} killed, {counts['explained']} survived "
         f"for a listed reason, {counts['unexplained']} survived without one"

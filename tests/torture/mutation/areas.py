@@ -14,10 +14,10 @@ def _in(folder, *names):
 
 AREAS = {
     "verification": Area(
-        _in("ledger", "audit", "store_audit", "plain", "views", "events", "authority", "envelopes"),
+        _in("ledger", "audit", "store_audit", "views", "events", "authority", "envelopes"),
         (
             *_in("tests/ledger", "test_audit", "test_views", "test_authority", "test_pins"),
-            *_in("tests/ledger", "test_single_faults", "test_audit_since", "test_plain"),
+            *_in("tests/ledger", "test_single_faults", "test_audit_since"),
             *_in("tests/ledger", "test_upgrades", "test_mirror"),
         ),
     ),

@@ -1,6 +1,7 @@
 """Find the conditions in a source file, and the ways to get each one wrong."""
 
 import ast
+import re
 from dataclasses import dataclass
 from functools import cache
 from itertools import accumulate, count
@@ -17,6 +18,8 @@ _COMPARISONS = {
     ast.NotEq: "NotEq_Eq",
 }
 _CONNECTIVES = {ast.And: "ReplaceAndWithOr", ast.Or: "ReplaceOrWithAnd"}
+# A mutant is evaluated after its original, which must not have used anything up.
+_CONSUMING = re.compile(r"\b(next|islice)\(")
 
 
 @dataclass(frozen=True)
@@ -91,6 +94,8 @@ def _decides(connective):
 
 
 def _by_cosmic_ray(node):
+    if _CONSUMING.search(ast.unparse(node)):
+        return
     if isinstance(node, ast.BoolOp):
         names = {_CONNECTIVES[type(node.op)]}
     elif isinstance(node, ast.Compare):

@@ -1,5 +1,6 @@
 """Run an area's tests against its mutants, in a private copy of the tree."""
 
+import gc
 import os
 import pickle
 import resource
@@ -22,6 +23,7 @@ from tests.torture.mutation.mutants import mutants_of, probed
 
 ROOT = Path(__file__).parents[3]
 _PACKAGES = ("ledger", "projections", "commands", "profiles")
+_PRELOADED = ("kya.", "sqlglot", "sqlite_utils", "cryptography", "nacl", "hypothesis", "loky")
 _CPU_SECONDS = 600
 
 
@@ -29,8 +31,8 @@ class UnsoundTrialError(Exception):
     """The tests could not say anything about a mutant."""
 
 
-def try_mutants(folder, files, tests):
-    """Return each mutant of the files, and whether a test fails on it."""
+def try_mutants(folder, files, tests, most_tests):
+    """Return each mutant, and whether one of its `most_tests(mutant)` likeliest tests fails."""
     _copy_tree(folder)
     mutants = []
     for file in files:
@@ -38,8 +40,8 @@ def try_mutants(folder, files, tests):
         found = mutants_of(file, source)
         (folder / file).write_bytes(probed(source, dict(enumerate(found, len(mutants)))))
         mutants += found
-    in_functions = [number for number, each in enumerate(mutants) if each.function != "module"]
-    killed = _in_child(partial(_session, folder, tests, _Trials(in_functions)))
+    in_functions = {n: each for n, each in enumerate(mutants) if each.function != "module"}
+    killed = _in_child(partial(_session, folder, tests, _Trials(in_functions, most_tests)))
     for number in set(range(len(mutants))) - set(in_functions):  # these act as a module loads
         killed[number] = _in_child(partial(_session, folder, tests, _Plain(), number))
     return [(mutant, killed[number]) for number, mutant in enumerate(mutants)]
@@ -71,7 +73,7 @@ def _session(folder, tests, plugin, mutant=-1):
     import_module("probe").switch_on(mutant)
     if not Path(import_module("kya.ledger").__file__).is_relative_to(folder):
         raise UnsoundTrialError("kya was not imported from the copy")
-    options = "-xq", "--tb=short", "--assert=plain", f"--basetemp={folder / 'scratch'}"
+    options = "-xq", "--tb=native", "--assert=plain", f"--basetemp={folder / 'scratch'}"
     code = pytest.main([*options, *tests], plugins=[plugin])
     if plugin.result is None:
         raise UnsoundTrialError(f"pytest ended with {code}:\n{Path('log').read_text()[-4000:]}")
@@ -90,8 +92,9 @@ class _Plain:
 class _Trials:
     """Collects the tests once, and forks for each mutant."""
 
-    def __init__(self, numbers):
-        self._numbers, self._failure, self.result = numbers, None, None
+    def __init__(self, mutants, most_tests):
+        self._mutants, self._most_tests = mutants, most_tests
+        self._failure = self.result = None
 
     def pytest_runtest_logreport(self, report):
         if report.failed:
@@ -99,16 +102,21 @@ class _Trials:
 
     def pytest_runtestloop(self, session):
         if not session.testsfailed:  # in collection
-            noticing = _in_child(partial(self._survey, session.items))
-            self.result = {
-                number: bool(noticing[number])
-                and _in_child(partial(self._kills, number, session.items, noticing[number]))
-                for number in self._numbers
-            }
+            noticing, seconds, modules = _in_child(partial(self._survey, session.items))
+            for name in modules - sys.modules.keys():  # or each trial would load them again
+                with suppress(ImportError):
+                    import_module(name)
+            gc.freeze()
+            self.result = {}
+            for number, mutant in self._mutants.items():
+                likeliest = self._likeliest(number, noticing, seconds)[: self._most_tests(mutant)]
+                trial = partial(self._kills, number, session.items, likeliest)
+                self.result[number] = bool(likeliest) and _in_child(trial)
+                os.write(1, f"\n{self.result[number]} {mutant.file} {mutant.name}\n".encode())
         return True
 
     def _survey(self, items):
-        """Return, quickest first, the tests in which each mutant would change an answer.
+        """Find the tests in which each mutant would change an answer.
 
         No other test can fail on it. One that differs only in another process counts as unnoticed.
         """
@@ -121,9 +129,16 @@ class _Trials:
             seconds[place] = time.process_time() - began
             for number in differing:
                 noticing[number].append(place)
-        for places in noticing.values():
-            places.sort(key=seconds.get)
-        return noticing
+        return noticing, seconds, {name for name in sys.modules if name.startswith(_PRELOADED)}
+
+    def _likeliest(self, number, noticing, seconds):
+        """First the tests that are quick, and take a rare path through the mutant's function."""
+        mutant, rarity = self._mutants[number], {}
+        for other, each in self._mutants.items():
+            if (each.file, each.function) == (mutant.file, mutant.function):
+                for place in noticing[other]:
+                    rarity[place] = rarity.get(place, 0) + 1 / len(noticing[other])
+        return sorted(noticing[number], key=lambda place: seconds[place] / rarity[place])
 
     def _kills(self, number, items, places):
         import_module("probe").switch_on(number)
