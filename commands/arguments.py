@@ -3,7 +3,7 @@
 import os
 from datetime import datetime
 from pathlib import Path
-from typing import cast
+from typing import TYPE_CHECKING, cast
 
 from ..ledger.canonical import Json
 from ..ledger.errors import RefusedError
@@ -11,9 +11,11 @@ from ..ledger.files import read_json
 from ..ledger.records.campaign import subjects_of
 from ..ledger.records.kya import MANIFEST_SHAPE
 from ..ledger.shapes import HASH, ID, Shape, checked
-from ..projections.campaigns.accounts import Account
 from ..projections.policy import Policy
 from ..projections.verdict.question import Subject
+
+if TYPE_CHECKING:
+    from ..projections.campaigns.accounts import Account
 
 File = str | os.PathLike[str]
 Document = File | Json
@@ -51,7 +53,7 @@ def as_subject(given: Document) -> Subject:
     return Subject.of_manifest(as_document(given, MANIFEST_SHAPE, "manifest"))
 
 
-def choose_subject(account: Account, given: Document | None) -> str:
+def choose_subject(account: "Account", given: Document | None) -> str:
     """Return the digest of one of a plan's subjects, which may go unsaid if it has only one."""
     planned = subjects_of(account.plan)
     wanted = None if given is None else as_subject(given)

@@ -17,9 +17,8 @@ from .events import Event
 from .keyfiles import load_public_key, load_signing_key
 from .keys import PublicKey, SigningKey
 from .ledger import Ledger
-from .outcomes import Audited, Exported, Mirrored
+from .outcomes import Appended, Audited, Exported, Mirrored
 from .views import View
-from .writer import Appended
 
 __all__ = [
     "Appended",

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from .canonical import Json
 from .errors import UpgradeNeededError, VerificationError
@@ -10,8 +11,7 @@ from .records.structure import GENESIS, GRANT, HANDOVER, RETIREMENT
 from .streams import StreamTip
 
 
-@dataclass(frozen=True)
-class Retirement:
+class Retirement(NamedTuple):
     seq: int
     compromised_since: int | None
 

@@ -4,7 +4,6 @@ import hashlib
 import json
 import math
 import re
-from decimal import Decimal
 from typing import Any, NoReturn
 
 import orjson
@@ -176,4 +175,6 @@ def _spell(value: Any) -> str:
 def _spell_float(number: float) -> str:
     if number == math.floor(number):
         return str(int(number))
+    from decimal import Decimal  # few values have a fraction
+
     return format(Decimal(repr(number)), "f" if abs(number) >= 1e-6 else "e")

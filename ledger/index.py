@@ -5,7 +5,7 @@ So each read is checked against its parent, and a damaged node never reaches a n
 """
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from .canonical import sha256
 from .errors import VerificationError
@@ -18,8 +18,7 @@ _MOST_KNOWN = 20_000
 _FEW = 4
 
 
-@dataclass(frozen=True)
-class IndexProof:
+class IndexProof(NamedTuple):
     """The siblings from the root down, and the one entry (key, state) where that path ends."""
 
     siblings: Sequence[bytes]

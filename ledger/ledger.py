@@ -1,5 +1,7 @@
 """A ledger as its users hold it: a folder, a database or a server, or a bundle to read."""
 
+from __future__ import annotations
+
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
@@ -8,38 +10,35 @@ from typing import TYPE_CHECKING, Self
 
 from . import history
 from .addresses import DEFAULT_FOLDER, Address, Location
-from .audit import audit_events
-from .bundles.read import Bundle, open_bundle
-from .bundles.write import is_bundle, original_lines, write_slice, write_whole
 from .canonical import Json
 from .errors import NotSetUpError, RefusedError, RollbackError, VerificationError
 from .events import Event, StoredEvent
 from .files import os_errors, writing
-from .fingerprints import AuditNote
-from .founding import found
-from .intake import Offered
 from .keyfiles import KeyFolder, Passphrase
 from .keys import PublicKey, SigningKey
 from .marks import HeadMarks
-from .mirror import mirror
 from .originals import Originals
-from .outcomes import Audited, Exported, Mirrored
+from .outcomes import Appended, Audited, Exported, Mirrored
 from .parallel import Progress, no_progress
 from .pins import Pin
 from .records import RECORD_TYPES, originals_named_by
 from .shapes import HASH, checked
 from .sources import FullSource, Source, WholeSource
-from .store_audit import StoreAudit, audit_store, audit_store_since
 from .stores import Store
 from .stores.opening import open_store
 from .stores.sqlite import DATABASE
-from .submissions import Submission
 from .times import system_clock
 from .views import Needs, View, check_extension, read_view
-from .writer import Appended, Writer
 
+# What writes, audits or exports is imported where it is used: start-up is most of a reader's time.
 if TYPE_CHECKING:
+    from .bundles.read import Bundle
+    from .fingerprints import AuditNote
+    from .intake import Offered
     from .remote.source import RemoteSource
+    from .store_audit import StoreAudit
+    from .submissions import Submission
+    from .writer import Writer
 
 # Up to this size, a failed read is followed by an audit, to name the first bad event.
 _DIAGNOSE_UP_TO = 20_000
@@ -113,6 +112,8 @@ class Ledger:
         elif path.name == DATABASE:
             raise RefusedError(f"name the ledger's folder, {path.parent}, not its database")
         else:
+            from .bundles.read import open_bundle
+
             with ExitStack() as resources:
                 self._bundle = open_bundle(path, resources, self._progress)
                 self._resources = resources.pop_all()
@@ -129,6 +130,8 @@ class Ledger:
         clock: Callable[[], str] = system_clock,
     ) -> Self:
         """Start a ledger, with a `ledger` key that seals and an `assessor` key that signs."""
+        from .founding import found
+
         found(Address.of(location), Path(home), origin, recovery_key, clock)
         return cls(location, home=home, clock=clock)
 
@@ -267,6 +270,8 @@ class Ledger:
         originals: bool = False,
     ) -> Exported:
         """Write the whole ledger, or with `needs` a slice. `pin` is the reader's, and stays put."""
+        from .bundles.write import is_bundle, original_lines, write_slice, write_whole
+
         pinned = Pin.load(Path(pin)) if pin is not None else None
         head = _head_digest(head)
         if needs is None:
@@ -289,6 +294,8 @@ class Ledger:
 
     def mirror(self, to: Location, *, pin: Location | None = None) -> Mirrored:
         """Start or extend a copy in a folder or a database. It gets no keys and no originals."""
+        from .mirror import mirror
+
         source, view = self._whole(), self.view(pin=pin)
         return Mirrored(view, mirror(source, view, to, self._progress))
 
@@ -317,6 +324,9 @@ class Ledger:
         return (e for e in events if digest == e.digest or digest.encode() in b"".join(e.stored))
 
     def _audit_events(self, earlier: AuditNote | None = None) -> StoreAudit:
+        from .audit import audit_events
+        from .store_audit import StoreAudit, audit_store, audit_store_since
+
         if self._bundle:  # opening it was the audit
             return StoreAudit(self._bundle.findings, self._bundle.view.head)
         if isinstance(self._source, WholeSource) and earlier:
@@ -349,6 +359,8 @@ class Ledger:
     def _first_bad_event(self, error: VerificationError) -> VerificationError:
         if not self._store or error.seq is not None or type(error) is not VerificationError:
             return error
+        from .store_audit import audit_store
+
         try:
             with self._store.reading() as tables:
                 size = tables.size()
@@ -369,6 +381,8 @@ class Ledger:
         if not self._store:
             raise RefusedError(f"{self.name} is no folder and no database")
         if not self._writer:
+            from .writer import Writer
+
             marks = self._marks_of(self.view().authority.ledger_id if self._marks_root else "")
             self._writer = Writer(self._store, marks, self.sealing_key, self.clock)
         return self._writer

@@ -1,9 +1,26 @@
-"""What an audit, an export and a mirror return."""
+"""What an append, an audit, an export and a mirror return."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
-from .audit import Findings
 from .views import View
+
+if TYPE_CHECKING:
+    from .audit import Findings
+
+
+@dataclass(frozen=True)
+class Appended:
+    """Every record is on disk under `head`. `seqs` gives each one's place, a repeat's first."""
+
+    head: str
+    seqs: Sequence[int]
+    added: int
+
+    @property
+    def repeats(self) -> int:
+        return len(self.seqs) - self.added
 
 
 @dataclass(frozen=True)
@@ -19,7 +36,7 @@ class _AtHead:
 class Audited(_AtHead):
     """`whole` is false for a slice, which has to take its seal's word for everything else."""
 
-    findings: Findings
+    findings: "Findings"
     whole: bool
 
 

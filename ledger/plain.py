@@ -74,7 +74,7 @@ def _spelling(shape: Shape) -> str | None:
         return f'"(?:{"|".join(map(re.escape, shape.choices))})"'
     if isinstance(shape, Pattern) and shape in _UNESCAPED:
         return f'"(?:{shape.pattern.pattern})"'
-    if shape == Integer(1):
+    if isinstance(shape, Integer) and shape == Integer(1):
         return "[1-9][0-9]{0,14}"
     return f'"{PLAIN_TIME}"' if shape is TIME else None
 

@@ -5,8 +5,8 @@ A schema library will not do: KYA hashes the wording and the order of these fail
 
 import re
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
-from typing import Any, Protocol
+from types import MappingProxyType
+from typing import Any, NamedTuple, Protocol
 
 from . import kya_strings as kya
 from .canonical import MAX_INTEGER, Json, utf16
@@ -52,8 +52,7 @@ class Anything:
         """Leave the value to a later, more specific check."""
 
 
-@dataclass(frozen=True)
-class Text:
+class Text(NamedTuple):
     longest: int
 
     def check(self, value: Any) -> None:
@@ -110,8 +109,7 @@ class Boolean:
         require(isinstance(value, bool), "expected true or false")
 
 
-@dataclass(frozen=True)
-class Number:
+class Number(NamedTuple):
     least: float = 0
     most: float = MAX_INTEGER
 
@@ -120,8 +118,7 @@ class Number:
             raise ShapeError(f"expected a number from {self.least} to {self.most}")
 
 
-@dataclass(frozen=True)
-class Integer:
+class Integer(NamedTuple):
     least: int = 0
     most: int = MAX_INTEGER
 
@@ -130,8 +127,7 @@ class Integer:
             raise ShapeError(f"expected a whole number from {self.least} to {self.most}")
 
 
-@dataclass(frozen=True)
-class Nullable:
+class Nullable(NamedTuple):
     shape: Shape
 
     def check(self, value: Any) -> None:
@@ -139,8 +135,7 @@ class Nullable:
             self.shape.check(value)
 
 
-@dataclass(frozen=True)
-class Array:
+class Array(NamedTuple):
     """`distinct` is True for distinct scalars, or names the member that tells objects apart."""
 
     item: Shape
@@ -164,13 +159,12 @@ class Array:
                 raise error.within(position) from None
 
 
-@dataclass(frozen=True)
-class Object:
+class Object(NamedTuple):
     """Exactly these members, checked in order. A rule runs right after the member it names."""
 
     members: Mapping[str, Shape]
-    optional: Mapping[str, Shape] = field(default_factory=dict)
-    rules: Mapping[str, Callable[[Json], None]] = field(default_factory=dict)
+    optional: Mapping[str, Shape] = MappingProxyType({})
+    rules: Mapping[str, Callable[[Json], None]] = MappingProxyType({})
 
     def check(self, value: Any) -> None:
         if not isinstance(value, dict):

@@ -18,6 +18,7 @@ from .intake import Checked, Offered, check_record
 from .keys import SigningKey
 from .marks import HeadMarks, require_held
 from .merkle import Frontier, Subtrees, is_included, leaf_hash, prove_inclusion
+from .outcomes import Appended
 from .parallel import Progress, batches
 from .pins import Pin
 from .records.structure import FORMAT, GENESIS, HANDOVER
@@ -27,19 +28,6 @@ from .streams import LEDGER_STREAM
 from .submissions import Submission, take_in
 from .times import CLOCK_SKEW, later
 from .views import read_view
-
-
-@dataclass(frozen=True)
-class Appended:
-    """Every record is on disk under `head`. `seqs` gives each one's place, a repeat's first."""
-
-    head: str
-    seqs: Sequence[int]
-    added: int
-
-    @property
-    def repeats(self) -> int:
-        return len(self.seqs) - self.added
 
 
 @dataclass

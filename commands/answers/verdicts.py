@@ -9,8 +9,6 @@ from ...projections.verdict import currency as judging
 from ...projections.verdict.assessment import Assessed
 from ...projections.verdict.currency import Verdict
 from ...projections.verdict.question import Question
-from ...projections.witnesses.earlier import with_nodes_of
-from ...projections.witnesses.vouching import Vouching
 from ..arguments import Document, File, Time
 from ..questions import as_question, now_or_clock
 
@@ -86,6 +84,9 @@ def with_witnessed_proofs(
     """Add the proofs under the witnessed head, if later commits have changed the index."""
     if not question.policy.witnesses:
         return view
+    from ...projections.witnesses.earlier import with_nodes_of
+    from ...projections.witnesses.vouching import Vouching
+
     vouching = Vouching.of(view, question.policy.witnesses, question.needs, now, live=live)
     if vouching.earlier or not vouching.witnessed or not vouching.tally.at:
         return view

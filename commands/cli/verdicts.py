@@ -5,7 +5,6 @@ from typing import Any
 
 import click
 
-from ...projections.gate.outcome import FAIL_ON
 from ...projections.text.verdicts import assessment_text, verdict_text
 from ..answers import verdicts
 from .flags import option
@@ -106,7 +105,7 @@ def currency(invocation: Invocation, **flags: Any) -> None:
 @option("--require-pins", is_flag=True, help="Refuse unless each digest is expected.")
 @option(
     "--fail-on",
-    type=click.Choice(FAIL_ON),
+    type=click.Choice(["unreliable", "not-qualified", "never"]),
     help="KYA's file mode: when to exit 2. Default: unreliable.",
 )
 @option("--allow-fixture", is_flag=True, help="KYA's file mode only.")

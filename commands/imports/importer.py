@@ -26,6 +26,8 @@ Number = str | float | Fraction
 
 
 class Imported(Result):
+    """A log that `head` covers, as one attempt of a campaign."""
+
     @property
     def subject(self) -> str:
         return str(self.json["subject"])

@@ -11,9 +11,9 @@ from ...ledger.errors import RefusedError
 from ...ledger.events import NAME
 from ...ledger.intake import Checked
 from ...ledger.ledger import Ledger
+from ...ledger.outcomes import Appended
 from ...ledger.remote.wire import MAX_RECORDS
 from ...ledger.submissions import Submission
-from ...ledger.writer import Appended
 from .checkers import Checkers
 from .checking import MAX_EXPECTED, Permitted
 from .committer import Committer

@@ -11,9 +11,9 @@ from typing import NamedTuple
 from ...ledger.errors import KyaError, RefusedError
 from ...ledger.events import open_event
 from ...ledger.ledger import Ledger
+from ...ledger.outcomes import Appended
 from ...ledger.submissions import Submission
 from ...ledger.times import CLOCK_SKEW, SECOND, millis
-from ...ledger.writer import Appended
 
 _GROUP_RECORDS = 4000
 _LOOK_SECONDS = 60

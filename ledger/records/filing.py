@@ -1,7 +1,7 @@
 """What a record type is, and the usual ways to file one."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from ..canonical import Json, digest
 from ..shapes import Shape
@@ -11,8 +11,7 @@ from ..streams import document_stream, subject_stream
 Filing = Callable[[Json, str], Iterable[str]]
 
 
-@dataclass(frozen=True)
-class RecordType:
+class RecordType(NamedTuple):
     """`dated_by` names the member that may not lie in the future."""
 
     shape: Shape

@@ -1,8 +1,7 @@
 """What a policy demands of witnesses, and the record that keeps their cosignatures."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ..canonical import Json
 from ..errors import RefusedError
@@ -17,10 +16,12 @@ from ..shapes import (
     ShapeError,
     require,
 )
-from ..transparency.checkpoints import Checkpoint
-from ..transparency.notes import COSIGNER, NoteKey
 from .filing import RecordType
 from .structure import EMBEDDED_EVENT
+
+# Imported where they are used, since most ledgers have no witnesses.
+if TYPE_CHECKING:
+    from ..transparency.notes import NoteKey
 
 COSIGNED = "kya-ledger.cosigned-checkpoint/v1"
 WITNESSED_PREFIX = "witnessed:"
@@ -30,8 +31,7 @@ MAX_WITNESSES = 32
 MAX_INDEX_NODES = 6000
 
 
-@dataclass(frozen=True)
-class Parsed:
+class Parsed(NamedTuple):
     """A string in a format that has a parser of its own."""
 
     parse: Callable[[str], object]
@@ -44,8 +44,16 @@ class Parsed:
             raise ShapeError(str(error)) from None
 
 
-def witness_key(text: str) -> NoteKey:
+def witness_key(text: str) -> "NoteKey":
+    from ..transparency.notes import COSIGNER, NoteKey
+
     return NoteKey.parse(text, COSIGNER)
+
+
+def _checkpoint(text: str) -> object:
+    from ..transparency.checkpoints import Checkpoint
+
+    return Checkpoint.parse(text)
 
 
 def _each_counts_once(demand: Json) -> None:
@@ -87,7 +95,7 @@ COSIGNED_SHAPE = Object(
     {
         "schema": OneOf(COSIGNED),
         "gatheredAt": TIME,
-        "checkpoint": Parsed(Checkpoint.parse),
+        "checkpoint": Parsed(_checkpoint),
         "seal": EMBEDDED_EVENT,
         "path": Array(HASH, 1, 63),
         "indexNodes": Array(_INDEX_NODE, 0, MAX_INDEX_NODES),

@@ -12,12 +12,12 @@ from ..events import open_event, repeat_key
 from ..history import leading_to, proven_event
 from ..intake import Checked, Offered
 from ..marks import HeadMarks, require_held
+from ..outcomes import Appended
 from ..parallel import Progress
 from ..pins import Pin
 from ..shapes import HASH, Array, Integer, Object
 from ..submissions import take_in
 from ..views import View, read_view
-from ..writer import Appended
 from .source import RemoteSource
 from .wire import MAX_RECORDS
 

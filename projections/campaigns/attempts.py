@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from ...ledger.canonical import Json
 from ...ledger.events import Event
@@ -36,8 +37,7 @@ class Attempt:
         return f"{planned_id}+{int(retries or 0) + 1}"
 
 
-@dataclass(frozen=True)
-class Conflict:
+class Conflict(NamedTuple):
     """A record that breaks a rule. It changes nothing, and can only withhold a pass."""
 
     event: Event

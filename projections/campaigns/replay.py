@@ -22,6 +22,8 @@ REPLAY_RESULT = "kya-ledger.replay-result/v1"
 
 
 class Replayed(Result):
+    """The campaigns at one head, each judged again under its own plan."""
+
     @property
     def campaigns(self) -> list[Json]:
         campaigns: list[Json] = self.json["campaigns"]

@@ -18,7 +18,6 @@ from ...ledger.shapes import (
     checked,
 )
 
-FAIL_ON = ("unreliable", "not-qualified", "never")
 SYSTEM_CLOCK = "system-clock"
 
 REASONS = {

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from ...ledger import kya_strings as kya
 from ...ledger.canonical import Json
@@ -25,8 +25,7 @@ def six_places(number: float) -> int | float:
     return int(rounded) if rounded.is_integer() else rounded
 
 
-@dataclass(frozen=True)
-class Weights:
+class Weights(NamedTuple):
     total: int
     passed: int
     scored: int

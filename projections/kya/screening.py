@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cache
 from operator import itemgetter
-from typing import Any
+from typing import Any, NamedTuple
 
 from ...ledger import kya_strings as kya
 from ...ledger.canonical import Json, digest
@@ -115,8 +115,7 @@ class Bound:
         return self.signed.payload
 
 
-@dataclass(frozen=True)
-class Selection:
+class Selection(NamedTuple):
     run_id: str | None
     ambiguous: bool
     run: list[Bound]

@@ -1,7 +1,6 @@
 """Verify a receipt or an incident, and word a failure as KYA hashes it."""
 
-from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 from ...ledger import kya_strings as kya
 from ...ledger.canonical import Json, digest
@@ -21,8 +20,7 @@ _LABELLED_PROBLEMS = {
 }
 
 
-@dataclass(frozen=True)
-class Signed:
+class Signed(NamedTuple):
     """A payload whose signature holds. `digest` is the whole envelope's."""
 
     payload: Json
@@ -30,8 +28,7 @@ class Signed:
     digest: str
 
 
-@dataclass(frozen=True)
-class Invalid:
+class Invalid(NamedTuple):
     code: str
     text: str
 

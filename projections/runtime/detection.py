@@ -22,6 +22,8 @@ VERIFIED, NEEDS_REVIEW, UNVERIFIED, UNKNOWN = "VERIFIED", "NEEDS_REVIEW", "UNVER
 
 
 class Detected(Result):
+    """A subject's recorded runs, held against its claim."""
+
     @property
     def status(self) -> str:
         """VERIFIED, NEEDS_REVIEW, UNVERIFIED or UNKNOWN. Only the first is a pass."""

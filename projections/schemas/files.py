@@ -1,6 +1,6 @@
 """Each file that people write, with the shapes that check it when it is read."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from ...ledger.canonical import Json
 from ...ledger.envelopes import SIGNATURE_SHAPE
@@ -47,9 +47,9 @@ def _signed(payload: Shape, most: int) -> Array:
 
 # Where a reader leaves a member to a later check, the schema shows that check's shape.
 _EVIDENCE = _signed(kya.RECEIPT_SHAPE, MAX_RECEIPTS)
-_INPUTS = replace(INPUTS_SHAPE, members={**INPUTS_SHAPE.members, "evidence": _EVIDENCE})
-_FORK_PATCH = replace(
-    PATCH_SHAPE, optional={**PATCH_SHAPE.optional, **_INPUTS.members, **_INPUTS.optional}
+_INPUTS = INPUTS_SHAPE._replace(members={**INPUTS_SHAPE.members, "evidence": _EVIDENCE})
+_FORK_PATCH = PATCH_SHAPE._replace(
+    optional={**PATCH_SHAPE.optional, **_INPUTS.members, **_INPUTS.optional}
 )
 
 FILES = {

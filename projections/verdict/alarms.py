@@ -1,7 +1,7 @@
 """Alarms, the triggers that they raise, and the waivers that silence them."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from ...ledger.canonical import Json
 from ...ledger.events import Event
@@ -11,8 +11,7 @@ from ..policy import Policy
 _MAX_LISTED = 100
 
 
-@dataclass(frozen=True)
-class Alarm:
+class Alarm(NamedTuple):
     """`event` holds the record that a policy would have to waive."""
 
     event: Event

@@ -1,6 +1,6 @@
 """KYA's assessment of one subject at one head."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from ...ledger.canonical import Json, digest
 from ...ledger.errors import RefusedError
@@ -18,6 +18,8 @@ ASSESSMENT_RESULT = "kya-ledger.assessment-result/v1"
 
 
 class Assessed(Result):
+    """KYA's assessment at one head. Whether it still holds is a Verdict's to say."""
+
     @property
     def report(self) -> Json:
         """KYA's own `kya.assessment/v1`."""
@@ -29,8 +31,7 @@ class Assessed(Result):
         return bool(self.report["decision"] == "qualified")
 
 
-@dataclass(frozen=True)
-class Assessment:
+class Assessment(NamedTuple):
     """A report, with the terms and the events that it was computed from."""
 
     terms: Terms

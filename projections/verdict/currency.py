@@ -14,8 +14,6 @@ from ..documents import find_manifest
 from ..kya import currency as kya
 from ..policy import Policy
 from ..results import stamp
-from ..witnesses.earlier import streams_at_stake
-from ..witnesses.vouching import Vouching
 from .alarms import Alarm, Alarms, trigger
 from .assessment import Assessed, Assessment, unknown_manifest
 from .changes import changed_fields, why_outdated
@@ -51,6 +49,8 @@ def currency(view: View, question: Question, now: str, *, live: bool = False) ->
     demand = question.policy.witnesses
     if not demand:
         return _weigh(view, question, now, _head_stale(view, question.policy, now, live))
+    from ..witnesses.vouching import Vouching  # few policies ask, and start-up counts
+
     vouching = Vouching.of(view, demand, question.needs, now, live=live)
     stale = _head_stale(view, question.policy, now, live, vouching.tally.at)
     verdict = _weigh(view, question, now, stale)
@@ -65,6 +65,8 @@ def _why_too_new(
     view: View, earlier: View | None, question: Question, verdict: Verdict
 ) -> str | None:
     """What came after the witnessed head may spoil a verdict, but never make one."""
+    from ..witnesses.earlier import streams_at_stake
+
     if not earlier or not verdict.reliable:
         return None
     if earlier.lengths() == view.lengths(*earlier.streams):

@@ -2,14 +2,18 @@
 
 from ...ledger.canonical import Json
 from ...ledger.events import Event
+from ...ledger.records.runtime import TRACE
 from ...ledger.views import View
 from ..policy import Policy
-from ..runtime.detection import conducts_of, shortfall
 from ..runtime.standing import Standing
 from .alarms import Alarm, Alarms, trigger
 
 
 def raise_drift(view: View, policy: Policy, manifest: Json, alarms: Alarms, now: str) -> None:
+    if not view.all_events(TRACE) and not policy.requires_verified_runtime:
+        return
+    from ..runtime.detection import conducts_of, shortfall  # only now: start-up counts
+
     conducts = conducts_of(Standing(view, policy), manifest, now)
     reasons: dict[Event, list[str]] = {}
     for conduct in conducts:

@@ -2,8 +2,8 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from functools import cache
+from typing import NamedTuple
 
 from ...ledger.canonical import Json
 from ...ledger.events import Event
@@ -21,8 +21,7 @@ from .assessment import Assessment
 RunKey = tuple[str, str, str, str]
 
 
-@dataclass(frozen=True)
-class Planned:
+class Planned(NamedTuple):
     campaign: Campaign
     attempt: Attempt
 

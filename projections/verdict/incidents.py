@@ -1,7 +1,7 @@
 """A subject's incident records, cut to what KYA's currency check should see."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from ...ledger.events import Event
 from ...ledger.records.kya import INCIDENT
@@ -13,8 +13,7 @@ from ..kya.verification import Signed
 from ..policy import Policy
 
 
-@dataclass(frozen=True)
-class Incidents:
+class Incidents(NamedTuple):
     """`closers` holds, for each resolved blocking report, the resolutions that close it."""
 
     considered: list[Event]

@@ -13,7 +13,6 @@ from ...ledger.views import View
 from ..documents import find_document, find_manifest
 from ..policy import Policy
 from ..runtime.catalog import catalog_needs
-from ..witnesses import witness_needs
 
 # Stands in a report when nothing names an evaluator and there is no receipt to take one from.
 NO_EVALUATOR = "0" * 64
@@ -115,6 +114,8 @@ class Question:
         yield document_stream(self.policy.profile)
         yield from catalog_needs(view, self.policy.trusts)
         if self.policy.witnesses:
+            from ..witnesses import witness_needs  # few policies ask, and start-up counts
+
             yield from witness_needs(view)
         # A correction of an evaluator is filed with that document.
         for name in list(view.streams):

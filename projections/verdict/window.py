@@ -2,15 +2,14 @@
 
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from ...ledger import kya_strings as kya
 from ...ledger.events import Event
 from ..kya.screening import Terms, newest_runs
 
 
-@dataclass(frozen=True)
-class Window:
+class Window(NamedTuple):
     """KYA's decision, score and codes over `receipts` equal those over the whole history."""
 
     receipts: list[Event]
