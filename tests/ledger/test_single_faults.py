@@ -10,6 +10,7 @@ from kya.ledger import RefusedError, UpgradeNeededError, VerificationError, cano
 from kya.ledger.audit import Findings, audit_events
 from kya.ledger.authority import Authority
 from kya.ledger.canonical import sha256
+from kya.ledger.chain import Chain
 from kya.ledger.envelopes import EnvelopeError, verify_envelope
 from kya.ledger.errors import ForkError
 from kya.ledger.events import MAX_HEADER_BYTES, Header, StoredEvent, open_event
@@ -253,6 +254,8 @@ def test_a_resumed_audit_follows_a_stream_across_its_batches(ledger, heads, monk
         ledger.append([receipt(number)])
     monkeypatch.setattr("kya.ledger.audit.batches", lambda events, _size: ([e] for e in events))
     monkeypatch.setattr("kya.ledger.audit.map_batches", map)
+    prefetch = Chain.prefetch  # a long walk flushes, and so forgets its tips, between batches
+    monkeypatch.setattr(Chain, "prefetch", lambda it, *keys: (it.flush(), prefetch(it, *keys)))
     assert audit_store_since(ledger.source, note, no_progress).findings.taken_over == 10
 
 
