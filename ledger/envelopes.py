@@ -1,6 +1,7 @@
 """KYA envelopes: a payload, and a proof that one key signed it."""
 
 import base64
+import binascii
 import re
 from typing import Any
 
@@ -13,6 +14,7 @@ from .shapes import ANYTHING, HASH, Object, Shape, ShapeError
 _ENVELOPE = Object({"payload": ANYTHING, "proof": ANYTHING})
 _PROOF = Object(dict.fromkeys(("algorithm", "keyId", "publicKey", "signature"), ANYTHING))
 SIGNATURE_SHAPE = re.compile("[A-Za-z0-9_-]{86}")
+_FROM_BASE64URL = bytes.maketrans(b"-_", b"+/")
 
 
 class EnvelopeError(RefusedError):
@@ -64,7 +66,8 @@ def check_form(envelope: Any, payload_shape: Shape) -> PublicKey:
 
 
 def check_signature(envelope: Json, key: PublicKey, message: bytes) -> None:
-    if not key.verifies(message, base64.urlsafe_b64decode(envelope["proof"]["signature"] + "==")):
+    signature = envelope["proof"]["signature"].encode().translate(_FROM_BASE64URL)
+    if not key.verifies(message, binascii.a2b_base64(signature + b"==")):
         raise _bad_proof("SIGNATURE_INVALID", "signature", "does not match the payload and the key")
 
 

@@ -32,7 +32,8 @@ _PLAIN_NAME = r"[!#-\[\]-~]{1,256}"
 # Nearly every header matches, and one that does is canonical and has the shape above.
 _PLAIN_HEADER = re.compile(
     rf'\{{"at":"({PLAIN_TIME})","prev":"([0-9a-f]{{64}})","record":"([0-9a-f]{{64}})",'
-    rf'"seq":([1-9][0-9]{{0,14}}),"streams":\[(?:"({_PLAIN_NAME})")?\],"type":"({_PLAIN_NAME})"\}}',
+    rf'"seq":([1-9][0-9]{{0,14}}),"streams":\[(?:"({_PLAIN_NAME})"(?:,"({_PLAIN_NAME})")?)?\],'
+    rf'"type":"({_PLAIN_NAME})"\}}',
     re.ASCII,
 )
 _PAYLOAD_STARTS = len(b'{"payload":')
@@ -63,8 +64,10 @@ class Header(NamedTuple):
     @classmethod
     def decode(cls, raw: bytes, seq: int | None = None) -> "Header":
         if plain := _PLAIN_HEADER.fullmatch(raw.decode("latin-1")):
-            at, prev, record, number, stream, kind = plain.groups()
-            return cls(at, prev, record, int(number), (stream,) if stream else (), kind)
+            at, prev, record, number, first, second, kind = plain.groups()
+            if not second or first < second:
+                streams = (first, second) if second else (first,) if first else ()
+                return cls(at, prev, record, int(number), streams, kind)
         try:
             members = orjson.loads(raw)
             _HEADER.check(members)

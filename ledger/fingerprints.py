@@ -30,7 +30,7 @@ class Fingerprint:
     """
 
     def __init__(self) -> None:
-        self._hash = hashlib.sha256()
+        self._hash = hashlib.blake2b(digest_size=32)  # quick on every processor
 
     def add(self, values: Iterable[object]) -> None:
         # Version 2 is the last whose bytes do not depend on which objects are shared.

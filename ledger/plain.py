@@ -35,18 +35,13 @@ class _Form(NamedTuple):
 
 def read_plain(record: bytes, kind: str) -> tuple[Json, PublicKey] | None:
     """Return the envelope and its claimed signer, if this is plainly a record of that type."""
-    form, signature = (
-        _form_of(kind) if kind in RECORD_TYPES else None,
-        len(record) - _SIGNATURE_BYTES,
-    )
+    form = _form_of(kind) if kind in RECORD_TYPES else None
+    signature = len(record) - _SIGNATURE_BYTES
     proof = signature - _SIGNER_BYTES
-    if not (
-        form
-        and form.pattern.fullmatch(record, 0, proof)
-        and _SIGNATURE.fullmatch(record, signature)
-    ):
+    if not (form and form.pattern.fullmatch(record, 0, proof)):
         return None
-    if not (signer := _signer_in(record[proof:signature])):
+    signer = _signer_in(record[proof:signature])
+    if not (signer and _SIGNATURE.fullmatch(record, signature)):
         return None
     envelope = orjson.loads(record)
     try:

@@ -78,7 +78,7 @@ class Pattern:
         return isinstance(value, str) and self.pattern.fullmatch(value) is not None
 
     def check(self, value: Any) -> None:
-        if not self.matches(value):
+        if not (isinstance(value, str) and self.pattern.fullmatch(value)):
             if self._text:
                 self._text.check(value)
             raise ShapeError(*self._failure)

@@ -18,7 +18,7 @@ from kya.ledger.times import is_time
 from tests.ledger.support import NOW, hashed, new_ledger, receipt, seeded
 
 RECEIPT = "kya.evidence/v1"
-HEADER = Header(NOW, hashed("prev"), hashed("record"), 7, ("subject:a",), RECEIPT).encode()
+HEADER = Header(NOW, hashed("prev"), hashed("record"), 7, ("agent:a", "agent:b"), RECEIPT).encode()
 ODD_BYTES = b'"\\ ,:0g9A\x00\x7f\xff{}'
 
 
