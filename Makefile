@@ -7,7 +7,7 @@ PINS := pyproject.toml .ci/requirements.txt
 # Tests start hundreds of processes, and each would compile the source again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: test lint types install demo docs bench torture try-model
+.PHONY: test lint types install demo docs bench torture try-model wheel
 
 test: lint types
 	$(BIN)/pytest -n auto --dist worksteal
@@ -46,6 +46,12 @@ torture: .venv/with-dev .venv/with-dev-torture
 # Downloads a model, so it is no part of `make test`.
 try-model: .venv/with-dev
 	$(BIN)/python tests/benchmarks/real_model.py $(FLAGS)
+
+# The same commit gives the same bytes: it builds what is committed, and dates it by the commit.
+wheel: install
+	rm -rf build/wheel && mkdir -p build/wheel
+	umask 022 && git -c tar.umask=022 archive HEAD | tar -x -C build/wheel && \
+	SOURCE_DATE_EPOCH=$$(git log -1 --format=%ct) $(BIN)/pip wheel --quiet --disable-pip-version-check --no-deps -w dist ./build/wheel
 
 install: .venv/installed
 
