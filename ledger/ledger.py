@@ -21,7 +21,6 @@ from .originals import Originals
 from .outcomes import Appended, Audited, Exported, Mirrored
 from .parallel import Progress, no_progress
 from .pins import Pin
-from .records import RECORD_TYPES, originals_named_by
 from .shapes import HASH, checked
 from .sources import FullSource, Source, WholeSource
 from .stores import Store
@@ -280,7 +279,8 @@ class Ledger:
             view = self._read_audited(head, audited_head, pinned)
         else:
             view = self._read(needs, head, pinned)
-        digests = self._originals_of(view, whole=needs is None) if originals else []
+        events = self.history(view) if needs is None else view.all_events()
+        digests = self.originals.named_by(events) if originals else []
         with os_errors(f"write {out}"):
             is_replaceable = is_bundle(Path(out))
         with writing(Path(out), replace=is_replaceable, private=originals) as file:
@@ -391,12 +391,6 @@ class Ledger:
         if self._marks_root is None:
             return HeadMarks(self.path / "marks")
         return HeadMarks(Path(self._marks_root) / ledger_id)
-
-    def _originals_of(self, view: View, *, whole: bool) -> list[str]:
-        events = self.history(view) if whole else view.all_events()
-        known = (event for event in events if event.type in RECORD_TYPES)
-        named = (digest for event in known for digest in originals_named_by(event.claimed))
-        return sorted({digest for digest in named if digest in self.originals})
 
 
 def _head_digest(head: str | None) -> str | None:

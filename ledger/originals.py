@@ -4,13 +4,15 @@ import hashlib
 import io
 import secrets
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
 from .errors import RefusedError, VerificationError
+from .events import Event
 from .files import locked, make_private_folder, os_errors, sync_folder, writing
+from .records import RECORD_TYPES, originals_named_by
 from .shapes import HASH, checked
 
 SALT_BYTES = 32
@@ -83,6 +85,12 @@ class Originals:
                 for doomed in (path, *self._folder.glob("*.new")):
                     doomed.unlink(missing_ok=True)
                 sync_folder(self._folder)
+
+    def named_by(self, events: Iterable[Event]) -> list[str]:
+        """Return the digests of those here that these events name."""
+        known = (event for event in events if event.type in RECORD_TYPES)
+        named = (digest for event in known for digest in originals_named_by(event.claimed))
+        return sorted({digest for digest in named if digest in self})
 
     def check(self) -> int:
         """Check each original against its name, and count them. An erased one is no damage."""
