@@ -143,6 +143,18 @@ class Parties(RuleBasedStateMachine):
         if measured:
             self._run(self.asked, "assessor", "pass", EVALUATOR)
 
+    # Hypothesis leaves most rules out of each history, so these two pairs would seldom meet.
+
+    @action(by=SIGNER, system=st.sampled_from("12"))
+    def renew_after_an_incident(self, by, system):
+        self.stage.report(self.asked, self._able(by), "high")
+        self.renew(system=system, measured=True)
+
+    @action(backdated=BACKDATED)
+    def ignore_a_demand_for_plans(self, backdated):
+        self.wishes = replace(self.wishes, planned_only=True)
+        self.stage.run_unplanned(self.asked, "assessor", "pass", backdated)
+
     @action(back=PICK)
     def bury_in_passes(self, back):
         self.stage.bury(pick(self.past.manifests, back), 4)

@@ -82,7 +82,7 @@ def _keys_are_stolen(parties):
     parties.use_a_stolen_key(name="reviewer")
     parties.retire(name="colleague")
     parties.correct(back=0, by="assessor")
-    parties.report(back=0, by="assessor", severity="critical", resolved_first=False)
+    parties.renew_after_an_incident(by="assessor", system="1")
     parties.renew(system="2", measured=False)
     parties.rerun(back=0, by="assessor", outcome="pass", evaluator=EVALUATOR)
     parties.back_up()
@@ -94,9 +94,10 @@ def _the_reader_asks_for_more(parties):
     parties.ask_about(back=0)
     parties.keep_an_assessment()
     parties.ask_with_a_slow_clock()
-    for demand in ("planned_only", "verified_runtime", "witnessed"):
+    for demand in ("verified_runtime", "witnessed"):
         parties.change_demands(demands={demand: True})
     parties.run_unplanned(back=0, by="assessor", outcome="pass", backdated=0, evaluator=EVALUATOR)
+    parties.ignore_a_demand_for_plans(backdated=0)
     parties.record_calls(back=0, by="proxy", undeclared=True)
     parties.waive(every=False)
     parties.change_terms(change="age")
