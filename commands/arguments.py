@@ -37,7 +37,12 @@ def as_document(given: Document, shape: Shape, what: str) -> Json:
 
 
 def as_policy(given: Document) -> Policy:
-    return Policy(given) if isinstance(given, dict) else Policy(read_json(Path(given)), str(given))
+    if isinstance(given, dict):
+        return Policy(given)
+    match document := read_json(Path(given)):
+        case {"envelope": {"payload": shown}}:  # as `kya show --json` prints a policy's event
+            document = shown
+    return Policy(document, str(given))
 
 
 def as_subject(given: Document) -> Subject:

@@ -55,9 +55,11 @@ class WholeSource:
     def seal(self, head: str) -> StoredEvent:
         with self.reading() as tables:
             seq = tables.lookup(bytes.fromhex(head))
-            if seq is None:
+            found = None if seq is None else event_at(tables, seq)
+            # The lookup goes by half of the digest, and the other half may be mistyped.
+            if not found or leaf_hash(found.header).hex() != head:
                 raise no_such_head(head, tables)
-            return event_at(tables, seq)
+            return found
 
     def streams(self, names: Sequence[str], seal: Event) -> list[ClaimedStream]:
         with self.reading() as tables:
@@ -87,7 +89,7 @@ class WholeSource:
 def no_such_head(head: str, tables: Tables) -> VerificationError:
     return VerificationError(
         f"head {head} is not in this ledger, which ends at event {tables.size() - 1}: "
-        "the ledger was cut, rolled back or forked, or the digest is not a head of it"
+        "check the digest; if it is right, the ledger was cut, rolled back or forked"
     )
 
 

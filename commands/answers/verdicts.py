@@ -3,7 +3,7 @@
 from ...ledger.errors import NotInSliceError, RefusedError
 from ...ledger.ledger import Ledger
 from ...ledger.times import to_time
-from ...ledger.views import View
+from ...ledger.views import View, check_extension
 from ...projections.verdict import assessment as assessing
 from ...projections.verdict import currency as judging
 from ...projections.verdict.assessment import Assessed
@@ -65,15 +65,28 @@ def check(
     pin: File | None = None,
     now: Time | None = None,
 ) -> Verdict:
-    """As `currency`, for a gate: the subject must be exact, and unpinned is never reliable."""
+    """As `currency`, for a gate: the subject must be exact, and unpinned is never reliable.
+
+    Without `now` it asks about the present, so events after `head` can turn a yes into a no.
+    """
     question = as_question(subject, policy, evaluator, profile, assessment)
     if question.subject.agent:
         raise RefusedError(
             f"{question.subject.agent} is no file and no digest. A gate needs the exact subject: "
-            "an agent's name would follow whatever manifest came last"
-            ". Give its manifest's file"
+            "an agent's name would follow whatever manifest came last. "
+            "Give its manifest's file"
         )
     view = ledger.view(question.needs, head=head, pin=pin)
+    verdict = _gate(ledger, view, question, now)
+    if not head or now or not verdict.reliable:
+        return verdict
+    newest = ledger.view(question.needs, head=ledger.view().head)
+    check_extension(ledger.source, view.seal, newest.seal)
+    later = verdict if newest.head == view.head else _gate(ledger, newest, question, None)
+    return verdict if later.reliable else later
+
+
+def _gate(ledger: Ledger, view: View, question: Question, now: Time | None) -> Verdict:
     at = now_or_clock(ledger, view, now)
     return judging.gate(with_witnessed_proofs(ledger, view, question, at, live=True), question, at)
 

@@ -136,6 +136,8 @@ def dossier_verify(invocation: Invocation, path: Path, **flags: Any) -> None:
         warn("Its maker did without what `madeWithout` lists; `kya dossier` uses all that is here.")
     if not whole:
         warn("Only a part was checked: `notChecked` lists what could not be built again here.")
+    else:
+        warn("The dossier was built again, and matches.")
     answer_no_unless(whole)
 
 

@@ -9,6 +9,7 @@ import click
 from ...ledger.canonical import Json
 from ...projections.text.kya_campaigns import stored_text
 from ...projections.text.layout import counted, indented, table
+from ...projections.text.verdicts import share_words
 from ..evaluations.kya_campaigns import holds_campaign_file, store
 from ..imports.importer import import_log
 from ..imports.readers import holds_only_calls
@@ -129,7 +130,7 @@ def _text(result: Json, invocation: Invocation) -> Iterator[str]:
         yield f"head  {result['head']}"
         return
     yield f"{opening}{late}."
-    rate = f"(pass rate {result['passRate']})"
+    rate = f"(--pass-rate asks for {share_words(result['passRate'])})"
     broke_off = result["brokeOff"] and f"errored: {result['brokeOff']}"
     rows = [
         ("items", counted(result["counts"])),

@@ -52,6 +52,8 @@ def reasons(result: Json) -> Iterator[str]:
             yield f"  event {record['seq']}: {record['reason']}"
         if len(trigger["records"]) > _RECORDS_SHOWN:
             yield "  and more, which --json lists"
+        if trigger["id"] == "adverse-history":
+            yield "  It ages out; see also `kya policy set --max-adverse-runs`, and `waive`."
     for entry in result["waived"]:
         yield f"waived {entry['trigger']}, event {entry['seq']}: {entry['reason']}"
         yield f"  because: {entry['waiver']}"
@@ -85,6 +87,7 @@ def _basis(result: Json) -> list[str]:
     rows = [
         ("assessment", score_words(report)),
         ("run", run + " and ".join(roles) if roles else "no usable receipt"),
+        *_run_terms(result),
         *(("set aside", f"{n} receipt(s): {why}") for why, n in result["receiptsSetAside"].items()),
         ("valid until", report["validUntil"]),
         ("as of", result["at"]),
@@ -93,6 +96,17 @@ def _basis(result: Json) -> list[str]:
         *(witness_rows(result["witnesses"]) if "witnesses" in result else ()),
     ]
     return table(rows)
+
+
+def _run_terms(result: Json) -> Iterator[tuple[str, str]]:
+    if rate := result.get("passRate"):
+        yield "to pass", f"a check needed {share_words(rate)}"
+    if result.get("plannedInAdvance") is False:
+        yield "planned", "not in advance, so nothing shows that it was the only run"
+
+
+def share_words(rate: str) -> str:
+    return "all of its items" if rate == "1" else f"{rate} of its items"
 
 
 def _changed(change: Json) -> str:

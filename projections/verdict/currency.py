@@ -7,10 +7,11 @@ from itertools import chain
 from ...ledger.canonical import Json, digest
 from ...ledger.errors import RefusedError
 from ...ledger.events import Event
+from ...ledger.records.campaign import PASS_RATE_EVALUATOR
 from ...ledger.streams import subject_stream
 from ...ledger.times import CLOCK_SKEW, HOUR, later, millis
 from ...ledger.views import View
-from ..documents import find_manifest
+from ..documents import find_document, find_manifest
 from ..kya import currency as kya
 from ..policy import Policy
 from ..results import stamp
@@ -19,7 +20,7 @@ from .assessment import Assessed, Assessment, unknown_manifest
 from .changes import changed_fields, why_outdated
 from .doubts import Doubts, unplanned
 from .drift import raise_drift
-from .history import History
+from .history import History, Planned
 from .incidents import Incidents
 from .question import Question, Subject, is_measured, manifests_of
 
@@ -100,7 +101,7 @@ def _weigh(view: View, question: Question, now: str, stale: Iterable[Json]) -> V
     alarms.consider("incident-open", "waived", map(_incident_alarm, incidents.waived))
     if outdated := why_outdated(report, today.report):
         alarms.triggers.append(trigger("newer-evidence", outdated))
-    open_attempts = _search_history(view, policy, latest, incidents, alarms, now)
+    open_attempts, planned = _search_history(view, policy, latest, incidents, alarms, now)
     raise_drift(view, policy, manifest, alarms, now)
     alarms.triggers += stale
 
@@ -117,6 +118,7 @@ def _weigh(view: View, question: Question, now: str, stale: Iterable[Json]) -> V
             "waived": alarms.waived,
             "tolerated": alarms.tolerated,
             "changedFields": list(changed_fields(assessed, manifest)),
+            **_run_terms(view, latest, planned),
             "openAttempts": open_attempts,
             "incidentsSetAside": incidents.set_aside,
             "assessment": report,
@@ -165,8 +167,8 @@ def _last_that_held(view: View, question: Question, today: Assessment) -> Assess
 
 def _search_history(
     view: View, policy: Policy, assessment: Assessment, own: Incidents, alarms: Alarms, now: str
-) -> int:
-    """Raise the ledger's own alarms, and return how many planned attempts are still open."""
+) -> tuple[int, Planned | None]:
+    """Raise the ledger's own alarms. Return how many attempts are open, and the selected one."""
     subject, manifest = assessment.terms.subject, assessment.terms.manifest
     others = {
         other: event.claimed["system"]
@@ -211,7 +213,18 @@ def _search_history(
         "trusted record(s) break the rules of their campaign",
         chain.from_iterable(history.conflicts() for history in histories),
     )
-    return sum(count for history in histories for _, count in history.open_attempts())
+    return sum(count for history in histories for _, count in history.open_attempts()), planned
+
+
+def _run_terms(view: View, assessment: Assessment, planned: Planned | None) -> Json:
+    """Say how the selected run came about, which a score does not show."""
+    if not assessment.selected:
+        return {"plannedInAdvance": None, "passRate": None}
+    rated = find_document(view, assessment.terms.evaluator, PASS_RATE_EVALUATOR)
+    return {
+        "plannedInAdvance": not any(unplanned(assessment.selected, planned)),
+        "passRate": rated and rated["passRate"],
+    }
 
 
 def _explained(entry: Json, incidents: Incidents) -> Json:

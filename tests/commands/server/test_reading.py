@@ -122,8 +122,8 @@ def test_an_unsafe_or_useless_start_is_refused(kya, ledger, monkeypatch, flags, 
 
 def test_a_missing_extra_is_named(kya, monkeypatch):
     monkeypatch.setattr("kya.commands.extras.find_spec", lambda _name: None)
-    assert "kya-ledger[server]" in kya("serve", code=1).err
-    assert "kya-ledger[postgres]" in kya("head", "--ledger", "postgresql:///x", code=1).err
+    assert ".[server]" in kya("serve", code=1).err
+    assert ".[postgres]" in kya("head", "--ledger", "postgresql:///x", code=1).err
 
 
 def test_the_command_serves_loopback_with_its_token(kya, ledger, monkeypatch):

@@ -216,3 +216,18 @@ def test_a_verdict_cannot_be_taken_for_a_yes_by_mistake(world):
     world.run(FAILING)
     with pytest.raises(TypeError, match="reliable"):
         bool(world.currency())
+
+
+def test_the_gate_at_an_earlier_head_does_not_overlook_a_later_incident(world):
+    world.run()
+    asked, head, then = (
+        (world.ledger, world.subject, world.policy),
+        world.ledger.view().head,
+        world.clock(),
+    )
+    world.append()
+    assert commands.check(*asked, head=head).json["head"] == head
+    later = world.report().head
+    verdict = commands.check(*asked, head=head)
+    assert (verdict.reliable, verdict.triggers, verdict.head) == (False, ["incident-open"], later)
+    assert commands.check(*asked, head=head, now=then).reliable
