@@ -40,7 +40,7 @@ bench: .venv/with-dev .venv/with-dev-bench
 	$(BIN)/python -m tests.benchmarks.speed $(FLAGS)
 
 torture: .venv/with-dev .venv/with-dev-torture
-	KYA_TORTURE=full $(BIN)/pytest -n auto tests/torture
+	KYA_TORTURE=full $(BIN)/pytest -n auto tests/torture tests/projections/verdict/test_properties.py
 	$(BIN)/python -m tests.torture.mutation
 
 # Downloads a model, so it is no part of `make test`.

@@ -38,7 +38,7 @@ class FileKind:
     """`shape` is one shape, or several that the member `schema` tells apart."""
 
     purpose: str
-    shape: Shape | tuple[Object, ...]
+    shape: Shape | list[Object]
 
 
 def _signed(payload: Shape, most: int) -> Array:
@@ -57,9 +57,9 @@ FILES = {
     "profile": FileKind("The checks, and their weights", kya.PROFILE_SHAPE),
     "policy": FileKind(
         "Whom a relying party trusts, and what it demands",
-        (kya.KYA_POLICY_SHAPE, LEDGER_POLICY_SHAPE),
+        [kya.KYA_POLICY_SHAPE, LEDGER_POLICY_SHAPE],
     ),
-    "suite": FileKind("Scenarios, and how to judge them", (SUITE_SHAPE, EXACT_SUITE_SHAPE)),
+    "suite": FileKind("Scenarios, and how to judge them", [SUITE_SHAPE, EXACT_SUITE_SHAPE]),
     "response": FileKind("An agent's answer to a scenario", RESPONSE_SHAPE),
     "receipt": FileKind("One check's result, for `kya append` to sign", kya.RECEIPT_SHAPE),
     "incident": FileKind("An incident record, for `kya append` to sign", kya.INCIDENT_SHAPE),
@@ -88,8 +88,6 @@ def schema_of(name: str) -> Json:
         "title": f"kya-ledger {name}",
         "description": f"{kind.purpose}. kya also checks rules between members, and signatures.",
         **(
-            tagged("schema", *kind.shape)
-            if isinstance(kind.shape, tuple)
-            else translate(kind.shape)
+            tagged("schema", *kind.shape) if isinstance(kind.shape, list) else translate(kind.shape)
         ),
     }

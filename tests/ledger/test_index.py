@@ -1,5 +1,3 @@
-from dataclasses import replace
-
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -57,13 +55,13 @@ def test_a_spoiled_proof_proves_nothing(key):
     proof = index.prove(key)
     siblings = list(proof.siblings)
     spoiled = [
-        replace(proof, entry=(key, STATES[2])),
-        replace(proof, entry=None if proof.entry else (KEYS[2], STATES[1])),
-        replace(proof, siblings=siblings[:-1]),
-        replace(proof, siblings=[*siblings, EMPTY]),
-        replace(proof, siblings=[EMPTY] * 257),
+        proof._replace(entry=(key, STATES[2])),
+        proof._replace(entry=None if proof.entry else (KEYS[2], STATES[1])),
+        proof._replace(siblings=siblings[:-1]),
+        proof._replace(siblings=[*siblings, EMPTY]),
+        proof._replace(siblings=[EMPTY] * 257),
         *(
-            replace(proof, siblings=[*siblings[:n], STATES[2], *siblings[n + 1 :]])
+            proof._replace(siblings=[*siblings[:n], STATES[2], *siblings[n + 1 :]])
             for n in range(len(siblings))
         ),
     ]

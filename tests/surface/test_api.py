@@ -23,6 +23,7 @@ PUBLIC = {
 ALIASES = {
     "dict[str, Any]": "Json",
     "str | PathLike[str]": "File",
+    "Location": "File",
     "File | Json": "Document",
     "str | datetime": "Time",
 }
@@ -45,6 +46,7 @@ MEMBERS, PRIVATE_ARGUMENTS = table("Promised members"), table("Private arguments
 def spelled(typed):
     text = re.sub(r"\b(?:kya|collections|datetime|os|pathlib|typing)\.(?:\w+\.)*", "", typed)
     text = re.sub(r"<function \S+ at \w+>", "...", text)
+    text = re.sub(r"(: |-> )'(.*?)'", r"\1\2", text)  # an annotation that is not evaluated
     for long, short in ALIASES.items():
         text = text.replace(long, short)
     return text

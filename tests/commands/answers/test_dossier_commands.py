@@ -88,7 +88,7 @@ def test_another_policy_or_ledger_is_refused_and_a_damaged_one_fails(kya, world,
     saved(Path("other.json"), {**world.policy, "minScore": 1})
     assert "another policy" in kya(*VERIFY, "--policy", "other.json", code=1).err
     kya("init", "elsewhere")
-    assert "but this is" in kya(*VERIFY, "--ledger", "elsewhere", code=1).err
+    assert "but elsewhere is" in kya(*VERIFY, "--ledger", "elsewhere", code=1).err
     edit_database(world.folder, f"DELETE FROM events WHERE seq = {world.latest('incident').seq}")
     kya(*VERIFY, code=3)
     kya(*ASKED, "--out", "never", code=3)

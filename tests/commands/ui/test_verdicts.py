@@ -161,7 +161,8 @@ def has_failed(site):
 )
 def test_damage_fails_every_page_from_then_on(world, policy, damage, is_served):
     world.run()
-    incident = world.report() and world.latest("incident").seq
+    world.report()
+    incident = world.latest("incident").seq
     with ExitStack() as stack:
         location = stack.enter_context(serving(world.ledger)) if is_served else world.folder
         ledger = stack.enter_context(Ledger(location, home=world.folder, clock=world.clock))

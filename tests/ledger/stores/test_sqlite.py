@@ -54,7 +54,7 @@ def test_a_copy_is_read_in_full_and_left_as_it_was(ledger, tmp_path, side_files)
 
 READ_AS_NOBODY = """
 import os
-from kya.ledger import StorageError
+from kya.ledger import StorageError, writer
 record = receipt(9)
 reopen(args[0]).audit()  # load every module while the interpreter's own files can be read
 if os.getuid() == 0:

@@ -110,7 +110,7 @@ def spoiled(value):
 
 def fault_in(document, shape):
     faults = []
-    for choice in shape if isinstance(shape, tuple) else [shape]:
+    for choice in shape if isinstance(shape, list) else [shape]:
         try:
             return choice.check(document)
         except ShapeError as error:

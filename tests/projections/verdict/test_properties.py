@@ -15,6 +15,7 @@ from kya.ledger.times import DAY, later
 from kya.projections.kya.assessment import assess
 from kya.projections.kya.screening import Terms
 from tests.ledger.support import NOW, hashed, key, seeded
+from tests.torture.scale import sized
 from tests.world import CHECKS, EVALUATOR, World
 
 OUTCOME = st.sampled_from(["pass", "pass", "pass", "fail", "error", "abstain"])
@@ -69,10 +70,10 @@ def answers(ledger, world, campaign, head, now):
         commands.currency(*asked, head=head, now=now),
         commands.replay(ledger, head, campaign=campaign) if campaign else None,
     ]
-    return [result and canon(result.json) for result in results]
+    return [canon(result.json) for result in results if result is not None]
 
 
-@seeded(25)
+@seeded(sized(12, 100))
 @given(HISTORY, HISTORY)
 def test_a_result_at_an_old_head_never_changes(before, after):
     with fresh_world() as world:
@@ -84,7 +85,7 @@ def test_a_result_at_an_old_head_never_changes(before, after):
         assert answers(world.ledger, *question) == then
 
 
-@seeded(25)
+@seeded(sized(12, 100))
 @given(HISTORY)
 def test_a_slice_a_whole_bundle_and_the_folder_agree(history):
     with fresh_world() as world:
@@ -113,7 +114,7 @@ RECEIPT = st.fixed_dictionaries(
 )
 
 
-@seeded(200)
+@seeded(sized(80, 400))
 @given(
     st.lists(st.tuples(RECEIPT, SIGNER), max_size=10),
     st.lists(st.sampled_from("abc"), max_size=1),
