@@ -10,7 +10,7 @@ unexport PYTHONDONTWRITEBYTECODE
 .PHONY: test lint types install demo docs bench torture try-model wheel
 
 test: lint types
-	$(BIN)/pytest -n auto --dist worksteal
+	$(BIN)/pytest -n auto --dist worksteal $(if $(ALL),,-m "not thorough")
 
 lint: .venv/with-dev
 	$(BIN)/ruff check .

@@ -90,6 +90,7 @@ def _decode_pem(pem: str) -> PublicKey:
     return PublicKey.from_raw(spki.removeprefix(_SPKI_PREFIX))
 
 
+@lru_cache(maxsize=1024)
 def _check_point(raw: bytes) -> None:
     """RFC 8032 5.1.3, and no small order: under such a key one signature fits every message."""
     x_is_odd, y = divmod(int.from_bytes(raw, "little"), 2**255)

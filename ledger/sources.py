@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager
 from functools import partial
+from itertools import chain
 from typing import Protocol
 
 from .errors import VerificationError
@@ -72,13 +73,16 @@ class WholeSource:
             return prove_inclusion(partial(subtree, tables), seq, seal.seq)
 
     def events(self, start: int, stop: int) -> Iterator[StoredEvent]:
+        return chain.from_iterable(self.pages(start, stop))
+
+    def pages(self, start: int, stop: int) -> Iterator[list[StoredEvent]]:
         """Yield a range in order. History never changes, so no snapshot is held in between."""
         while start < stop:
             with self.reading() as tables:
                 page = page_of(tables, start, min(stop, start + _PAGE_EVENTS))
             if not page:
                 raise VerificationError("it is missing", start)
-            yield from page
+            yield page
             start += len(page)
 
     def search(self, text: str, before: int) -> list[int]:
@@ -115,8 +119,8 @@ def page_of(tables: Tables, start: int, stop: int) -> list[StoredEvent]:
     """Return the events from `start` up to the first gap, or as many as make a page."""
     page: list[StoredEvent] = []
     size = 0
-    for seq, stored in tables.events(start, stop):
-        if seq != start + len(page) or size > _PAGE_BYTES:
+    for expected, (seq, stored) in enumerate(tables.events(start, stop), start):
+        if seq != expected or size > _PAGE_BYTES:
             break
         page.append(stored)
         size += len(stored.record)

@@ -9,7 +9,7 @@ from .audit import Auditor, Findings
 from .chain import frontier_after
 from .errors import VerificationError
 from .fingerprints import AuditNote, Fingerprint
-from .parallel import Progress, batches
+from .parallel import Progress
 from .sources import WholeSource, index_at
 from .stores import DERIVED_TABLES, Tables
 from .stores.sqlite import ScratchStore
@@ -48,9 +48,9 @@ def audit_store_since(source: WholeSource, note: AuditNote, progress: Progress) 
 
 def _resume(source: WholeSource, note: AuditNote, rebuilt: Tables, progress: Progress) -> Auditor:
     size, history = note["events"], Fingerprint()
-    for batch in batches(source.events(0, size), lambda event: len(event.record)):
-        history.add(chain.from_iterable(batch))
-        progress(len(batch))
+    for page in source.pages(0, size):
+        history.add(chain.from_iterable(page))
+        progress(len(page))
     view = read_view(source, lambda _view: (), note["head"])
     if (history.hex(), view.seal.seq + 1) != (note["history"], size):
         raise VerificationError("the events are not those that were audited")

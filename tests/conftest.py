@@ -1,5 +1,6 @@
 """Runs `kya` in this process, in a folder of the test's own."""
 
+import gc
 import json
 import os
 from dataclasses import dataclass
@@ -12,6 +13,29 @@ from tests.world import World
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
+
+# `make test` leaves these out, to stay quick. CI runs them too.
+THOROUGH = (
+    "commands/server/test_commands.py",
+    "commands/server/test_crashes.py",
+    "commands/server/test_openapi.py",
+    "commands/transparency/test_against_go.py",
+    "commands/trials/",
+    "commands/ui/test_browser.py",
+    "commands/verifier/test_oracle.py",
+    "commands/verifier/test_page.py",
+    "docs/test_pages.py::test_the_commands_shown",
+    "ledger/stores/test_postgres.py",
+    "projections/verdict/test_properties.py",
+    "torture/",
+)
+
+
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if item.nodeid.removeprefix("tests/").startswith(THOROUGH):
+            item.add_marker("thorough")
+    gc.freeze()  # or every collection would sweep all that the tests have imported
 
 
 @dataclass(frozen=True)

@@ -84,7 +84,7 @@ def bulk(scratch, rounds):
         "times",
         "at most",
         1.6,
-        f"{disk / RECORDS:,.0f} bytes an event",
+        f"{disk / RECORDS:,.0f} bytes for a record of {size / RECORDS:.0f}",
     )
 
 

@@ -7,7 +7,7 @@ from kya.commands.starting.starters import starter_manifest, starter_policy, sta
 from kya.ledger import canon, digest, sign
 from kya.ledger.files import write_json
 from kya.ledger.times import DAY, HOUR, later
-from tests.ledger.support import NOW, key, receipt
+from tests.ledger.support import NOW, hashed, key, receipt
 from tests.world import World
 
 CHECKS = [f"check-{number}" for number in range(18)]
@@ -16,10 +16,12 @@ RECEIPTS_OF_A_SUBJECT = 180
 
 
 def receipts(start, stop):
-    """Yield receipts by 16 keys in turn, 180 to a subject."""
+    """Yield receipts by 16 keys in turn, 180 to a subject, named as a campaign names them."""
     for number in range(start, stop):
         subject, signer = number // RECEIPTS_OF_A_SUBJECT, f"signer-{number % SIGNERS}"
-        yield receipt(number, subject, signer, runId=f"run-{number // len(CHECKS)}")
+        run, check = f"run-{hashed(number // len(CHECKS))[:16]}", CHECKS[number % len(CHECKS)]
+        named = {"id": f"{run}:{check}", "runId": run, "checkId": check, "scopeId": "evaluation"}
+        yield receipt(number, subject, signer, **named)
 
 
 def write_receipts(path, start, stop):
