@@ -81,7 +81,10 @@ def main():
             policy.write_text(json.dumps(build(world)))
             ledger.pin(pin := Path(scratch, "my.pin"))
             with showing(ledger, [policy], pin) as site:
-                photograph(page, site.url, "dashboard.png", last_part=1)
+                page.goto(site.url)  # a slow machine leaves some agents for later
+                if (rest := page.get_by_role("link", name="Judge all")).count():
+                    rest.click()
+                photograph(page, page.url, "dashboard.png", last_part=1)
             write_dossier(Path(scratch), dossier(ledger, "refund-agent", policy, pin=pin).json, {})
             photograph(page, Path(scratch, "dossier.html").as_uri(), "dossier.png", last_part=3)
 
