@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.samples import SAMPLES
+from tests.samples import AFTER_THE_LOGS, SAMPLES
 
 POLICY = ".kya/agents/bot/policy.json"
 
@@ -19,7 +19,8 @@ def imported(kya):
 
 
 def detect(kya):
-    return kya("detect", "--subject", "bot", "--policy", POLICY, "--json", code=2).json
+    asked = "--subject", "bot", "--policy", POLICY, "--now", AFTER_THE_LOGS
+    return kya("detect", *asked, "--json", code=2).json
 
 
 @pytest.mark.parametrize(

@@ -155,6 +155,12 @@ class Parties(RuleBasedStateMachine):
         self.wishes = replace(self.wishes, planned_only=True)
         self.stage.run_unplanned(self.asked, "assessor", "pass", backdated)
 
+    @action()
+    def fail_within_the_allowance(self):
+        self.wishes = replace(self.wishes, adverse_runs=self.wishes.adverse_runs + 1)
+        for outcome in ("fail", "pass"):
+            self._run(self.asked, "assessor", outcome, EVALUATOR)
+
     @action(back=PICK)
     def bury_in_passes(self, back):
         self.stage.bury(pick(self.past.manifests, back), 4)
