@@ -81,7 +81,6 @@ def _keys_are_stolen(parties):
     parties.declare_a_compromise(back=0)
     parties.use_a_stolen_key(name="reviewer")
     parties.retire(name="colleague")
-    parties.fail_within_the_allowance()
     parties.correct(back=0, by="assessor")
     parties.renew_after_an_incident(by="assessor", system="1")
     parties.renew(system="2", measured=False)
@@ -89,6 +88,7 @@ def _keys_are_stolen(parties):
     parties.back_up()
     parties.gate()
     parties.audit()
+    parties.fail_within_the_allowance()
 
 
 def _the_reader_asks_for_more(parties):
