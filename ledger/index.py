@@ -28,7 +28,7 @@ class IndexProof(NamedTuple):
         """Return the state that the root commits to for this key, or None if the proof fails."""
         if len(self.siblings) > 256:
             return None
-        top = _hash(LEAF + b"".join(self.entry) if self.entry else _NOTHING)
+        top = _hash(leaf_node(*self.entry) if self.entry else _NOTHING)
         for depth, sibling in reversed(list(enumerate(self.siblings))):
             top = sha256(BRANCH + (sibling + top if side_of(key, depth) else top + sibling))
         if top != root:
@@ -82,7 +82,7 @@ class Index:
         node = self._node("", self.root)
         while node.startswith(BRANCH):
             depth = len(siblings)
-            child, sibling = node[1:33], node[33:]
+            child, sibling = _halves(node)
             if bits[depth] == "1":
                 child, sibling = sibling, child
             siblings.append(sibling)
@@ -94,7 +94,7 @@ class Index:
         path, siblings, node = self._descend(key)
         if state == EMPTY or node[1:33] != key:
             return False
-        node = LEAF + key + state
+        node = leaf_node(key, state)
         while True:
             self.changed[path] = node
             self._remember(top := sha256(node), node)
@@ -115,7 +115,7 @@ class Index:
             resident = dict([_halves(node)]) if node else {}
             states = {key: state for key, state in (resident | states).items() if state != EMPTY}
             if len(states) < 2:
-                return self._put(path, LEAF + b"".join(states.popitem()) if states else _NOTHING)
+                return self._put(path, leaf_node(*states.popitem()) if states else _NOTHING)
         hashes = list(children)
         for side, share in _by_side(states, len(path)):
             below = path + str(side)
@@ -154,6 +154,10 @@ def _by_side(states: dict[bytes, bytes], depth: int) -> Iterator[tuple[int, dict
     for key, state in states.items():
         shares[side_of(key, depth)][key] = state
     return ((side, share) for side, share in enumerate(shares) if share)
+
+
+def leaf_node(key: bytes, state: bytes) -> bytes:
+    return LEAF + key + state
 
 
 def side_of(key: bytes, depth: int) -> int:

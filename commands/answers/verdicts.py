@@ -80,9 +80,11 @@ def check(
     verdict = _gate(ledger, view, question, now)
     if not head or now or not verdict.reliable:
         return verdict
-    newest = ledger.view(question.needs, head=ledger.view().head)
-    check_extension(ledger.source, view.seal, newest.seal)
-    later = verdict if newest.head == view.head else _gate(ledger, newest, question, None)
+    newest = ledger.view().seal
+    if newest.digest == view.head:
+        return verdict
+    check_extension(ledger.source, view.seal, newest)
+    later = _gate(ledger, ledger.view(question.needs, head=newest.digest), question, None)
     return verdict if later.reliable else later
 
 

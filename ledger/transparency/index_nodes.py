@@ -3,12 +3,8 @@
 from collections.abc import Iterable, Iterator
 
 from ..canonical import sha256
-from ..index import BRANCH, LEAF, IndexProof, side_of
+from ..index import BRANCH, LEAF, IndexProof, leaf_node, side_of
 from ..streams import EMPTY
-
-
-def leaf_node(key: bytes, state: bytes) -> bytes:
-    return LEAF + key + state
 
 
 def nodes_on(proof: IndexProof, key: bytes) -> Iterator[bytes]:

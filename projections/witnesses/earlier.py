@@ -8,9 +8,10 @@ from dataclasses import dataclass
 from itertools import chain
 
 from ...ledger.errors import ForkError
+from ...ledger.index import leaf_node
 from ...ledger.records.witnessing import WITNESSED_PREFIX
 from ...ledger.streams import LEDGER_STREAM, stream_key
-from ...ledger.transparency.index_nodes import IndexNodes, leaf_node, nodes_on
+from ...ledger.transparency.index_nodes import IndexNodes, nodes_on
 from ...ledger.views import Needs, Stream, View, tip_of
 from .cosigned import Witnessed
 
