@@ -1,6 +1,7 @@
 """PostgreSQL passes the tests that SQLite passes, and has guards and roles of its own."""
 
 import inspect
+import json
 import re
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -10,12 +11,13 @@ import psycopg
 import pytest
 
 from kya.ledger import Ledger, RefusedError, StorageError, UpgradeNeededError, VerificationError
-from kya.ledger.errors import NotSetUpError
+from kya.ledger.errors import NotSetUpError, OutcomeUnknownError
 from tests import postgres
 from tests.ledger import test_append, test_audit, test_authority, test_views
 from tests.ledger.bundles import test_export
 from tests.ledger.bundles.test_export import out  # noqa: F401 - a fixture
-from tests.ledger.support import grow, new_ledger, reading, receipt, reopen
+from tests.ledger.stores.relay import REPLY, REQUEST, relaying
+from tests.ledger.support import NOW, grow, new_ledger, reading, receipt, reopen
 from tests.postgres import PASSWORD, sql
 
 # Every test of these modules runs here too, unless it handles SQLite's own file.
@@ -162,6 +164,35 @@ def test_a_restart_between_calls_goes_unnoticed_and_an_outage_is_no_alarm(ledger
     finally:
         cluster.start()
     assert PASSWORD not in str(caught.value)
+
+
+@pytest.mark.parametrize(("lost", "landed"), [(REQUEST, False), (REPLY, True)])
+def test_a_commit_that_is_cut_off_is_unknown_and_a_retry_lands_once(ledger, cluster, lost, landed):
+    records = [receipt(1), receipt(2, "b")]
+    with relaying(cluster) as relay, reopen(relay.url, home=ledger.path) as writer:
+        writer.append([receipt(0)])  # the writer now remembers a tail, which must not mislead it
+        relay.loses = lost
+        with pytest.raises(OutcomeUnknownError, match="outcome is unknown") as caught:
+            writer.append(records)
+        assert PASSWORD not in str(caught.value)
+        assert ledger.audit().findings.events == (7 if landed else 4)
+        retry = writer.append(records)
+    assert (list(retry.seqs), retry.added) == ([4, 5], 0 if landed else 2)
+    audited = ledger.audit()
+    assert (audited.view.head, audited.findings.events) == (retry.head, 7)
+
+
+def test_the_command_line_calls_a_lost_reply_unknown(ledger, cluster, kya, tmp_path):
+    (tmp_path / "record.json").write_text(json.dumps(receipt(1)))
+    ledger.path.rename(tmp_path / ".kya")
+    with relaying(cluster) as relay:
+        words = "append", "record.json", "--ledger", relay.url, "--now", NOW, "--json"
+        relay.loses = REPLY
+        error = kya(*words, code=1).json["error"]
+        assert error["kind"] == "unknown"
+        assert "nothing was written" not in error["message"].lower()
+        assert kya(*words).json["head"] == ledger.view().head
+    assert ledger.audit().findings.events == 4
 
 
 def test_a_replica_serves_readers_and_refuses_writers(ledger, heads, cluster):
