@@ -38,9 +38,7 @@ class _Connection(BaseRequestHandler):
             if sender is client and is_writing and _COMMIT in data and self.server.loses:
                 if self.server.loses == REPLY:
                     database.sendall(data)
-                    database.recv(
-                        1 << 16
-                    )  # so the commit is done before the client learns anything
+                    database.recv(1 << 16)  # so the commit is done before the client is cut off
                 self.server.loses = None
                 return
             (database if sender is client else client).sendall(data)
