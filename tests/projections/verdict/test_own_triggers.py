@@ -117,6 +117,21 @@ def test_evidence_corrected(world, kind):
     assert_only(world, "evidence-corrected")
 
 
+def test_no_verdict_rests_on_the_attempt_of_a_revoked_key(world):
+    """Its receipts still mark the newest run. Its start and its ending are set aside."""
+    world.run()
+    world.run(by="reviewer")
+    world.correct(world.latest("attempt-end").seq)
+    assert world.currency().triggers == ["evidence-corrected"]
+    world.policy["revokedKeyIds"] = [key("reviewer").id]
+    verdict = world.currency()
+    assert (verdict.reliable, verdict.triggers) == (False, [])
+    assert verdict.report["decision"] == "insufficient-evidence"
+    assert world.currency(world.demanding(requirePlannedRuns=True)).triggers == ["unplanned-run"]
+    world.correct(world.latest("evidence").seq)
+    assert world.currency().triggers == ["evidence-corrected"]
+
+
 def test_a_correction_cannot_remove_a_failure(world):
     world.run({"answers": "fail"})
     world.correct(world.latest("evidence").seq)

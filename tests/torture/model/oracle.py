@@ -185,7 +185,7 @@ class Oracle:
             "adverse-history": len(adverse) > self.wishes.adverse_runs,
             "attempts-unaccounted": self._standing(overdue),
             "record-conflict": self._standing(breaks),
-            "unplanned-run": self.wishes.planned_only and self._standing(_if_unplanned(run)),
+            "unplanned-run": self.wishes.planned_only and self._standing(self._unplanned(run)),
             "evidence-corrected": self._standing(self._doubts(manifest, run, reports)),
         }
 
@@ -218,13 +218,22 @@ class Oracle:
         yield from self._corrections(manifest.record) + self._corrections(self.past.profile)
         if run:
             yield from self._doubts_about(run.record)
-        if run and (attempt := run.attempt):
+        if run and (attempt := self._attempt_of(run)):
             for record in (attempt.plan.record, attempt.start, attempt.ending):
                 yield from self._doubts_about(record)
         for report in reports:
             doubts = list(map(self._doubts_about, self._closers(report)))
             if all(doubts):
                 yield from (record for each in doubts for record in each)
+
+    def _unplanned(self, run):
+        attempt = run and self._attempt_of(run)
+        planned = attempt and run.observed > attempt.start.committed
+        return [] if planned or not run else [run.record]
+
+    def _attempt_of(self, run):
+        """Trust comes first: a revoked key's start and ending are set aside, and tie it to none."""
+        return run.attempt if self._trusts(run.record) else None
 
     def _conduct(self, manifest):
         traces = [each for each in self.past.traces if self._counts_now(each.record)]
@@ -287,8 +296,3 @@ class Oracle:
 
     def _is_valid(self, manifest):
         return self.now < manifest.issued + MANIFEST_LIFE
-
-
-def _if_unplanned(run):
-    planned = run and run.attempt and run.observed > run.attempt.start.committed
-    return [] if planned or not run else [run.record]

@@ -57,6 +57,21 @@ def test_one_history_reaches_every_action_and_every_trigger():
     assert_all_reached(reached)
 
 
+def test_a_revoked_keys_attempt_is_set_aside():
+    parties = Parties(Counter())
+    try:
+        parties.rerun(back=0, by="assessor", outcome="pass", evaluator=EVALUATOR)
+        parties.use_a_stolen_key(name="colleague")
+        parties.correct(back=0, by="assessor")
+        assert parties.verdict.triggers == ["evidence-corrected"]
+        parties.change_terms(change="colleague")
+        assert (parties.verdict.reliable, parties.verdict.triggers) == (False, [])
+        parties.change_demands(demands={"planned_only": True})
+        assert parties.verdict.triggers == ["unplanned-run"]
+    finally:
+        parties.teardown()
+
+
 def _assessors_misbehave(parties):
     own = {"back": 0, "by": "assessor"}
     parties.flood(back=0, size=2)
