@@ -14,6 +14,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from tests.torture.mutation.areas import AREAS
+from tests.torture.mutation.mutants import mutants_of
 from tests.torture.mutation.trials import ROOT, UnsoundTrialError, try_mutants
 
 REASONS = tomllib.loads(Path(__file__).with_name("survivors.toml").read_text())
@@ -23,6 +24,15 @@ _TESTS_FOR_A_LISTED_MUTANT = 5
 def files_of(area):
     paths = (path for pattern in AREAS[area].sources for path in sorted(ROOT.glob(pattern)))
     return [str(path.relative_to(ROOT)) for path in paths]
+
+
+def stale_keys():
+    """Yield a line for each reason whose mutant no longer exists. This runs no test."""
+    mutated = {file for area in AREAS for file in files_of(area)}
+    for file, reasons in REASONS.items():
+        mutants = mutants_of(file, (ROOT / file).read_bytes()) if file in mutated else []
+        for name in sorted(reasons.keys() - {mutant.name for mutant in mutants}):
+            yield f"{file}: STALE, no such mutant: {json.dumps(name)}"
 
 
 def try_area(area, files, most_tests):
@@ -38,17 +48,18 @@ def try_area(area, files, most_tests):
     counts = Counter(killed=sum(killed for _, killed in tried))
     for file in dict.fromkeys(mutant.file for mutant, _ in tried):
         own = [(mutant, killed) for mutant, killed in tried if mutant.file == file]
-        counts += report(file, len(own), [mutant for mutant, killed in own if not killed])
+        counts += report(file, own)
     return counts
 
 
-def report(file, tried, survivors):
+def report(file, tried):
     reasons = REASONS.get(file, {})
+    survivors = [mutant for mutant, killed in tried if not killed]
     unexplained = [mutant for mutant in survivors if not reasons.get(mutant.name)]
-    lines = [f"{file}: {tried - len(survivors)} of {tried} killed"]
+    lines = [f"{file}: {len(tried) - len(survivors)} of {len(tried)} killed"]
     lines += [f"  SURVIVED, line {each.line}: {json.dumps(each.name)}" for each in unexplained]
-    unused = reasons.keys() - {mutant.name for mutant in survivors}
-    lines += [f"  listed, but no survivor: {json.dumps(name)}" for name in sorted(unused)]
+    killed = {mutant.name for mutant, _ in tried} - {mutant.name for mutant in survivors}
+    lines += [f"  STALE, killed: {json.dumps(name)}" for name in sorted(killed & set(reasons))]
     print("\n".join(lines), flush=True)
     return Counter(explained=len(survivors) - len(unexplained), unexplained=len(unexplained))
 
@@ -58,7 +69,12 @@ def main():
     parser.add_argument("only", nargs="*", help=f"a source file, or one of {', '.join(AREAS)}")
     parser.add_argument("--jobs", type=int, default=2, help="areas to try at once")
     parser.add_argument("--most-tests", type=int, help="call a mutant a survivor after so many")
+    parser.add_argument("--stale", action="store_true", help="only list reasons without a mutant")
     options = parser.parse_args()
+    stale = list(stale_keys())
+    print("\n".join([*stale, f"{len(stale)} listed reasons name no mutant"]), flush=True)
+    if options.stale:
+        return int(bool(stale))
     wanted = set(options.only or AREAS)
     if unknown := wanted - {name for area in AREAS for name in (area, *files_of(area))}:
         parser.error(f"{min(unknown)} is no area, and no file of one")

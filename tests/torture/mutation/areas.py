@@ -21,6 +21,7 @@ AREAS = {
             *_in("tests/ledger", "test_upgrades", "test_mirror"),
         ),
     ),
+    "plain": Area(_in("ledger", "plain"), _in("tests/ledger", "test_plain", "test_plain_shapes")),
     "verdict": Area(
         _in("projections/verdict", "*"),
         (

@@ -11,7 +11,7 @@ import time
 import traceback
 from collections import defaultdict
 from contextlib import suppress
-from functools import partial
+from functools import cache, partial
 from importlib import import_module
 from pathlib import Path
 from tempfile import TemporaryFile
@@ -25,6 +25,7 @@ ROOT = Path(__file__).parents[3]
 _PACKAGES = ("ledger", "projections", "commands", "profiles")
 _PRELOADED = ("kya.", "sqlglot", "sqlite_utils", "cryptography", "nacl", "hypothesis", "loky")
 _CPU_SECONDS = 600
+_CACHED = type(cache(print))
 
 
 class UnsoundTrialError(Exception):
@@ -146,9 +147,19 @@ class _Trials:
         return any(self._fails(items[place]) for place in places)
 
     def _fails(self, item):
+        _clear_caches()
         # With no next item every fixture is torn down, so each test meets all the code it needs.
         item.ihook.pytest_runtest_protocol(item=item, nextitem=None)
         return bool(self._failure)
+
+
+def _clear_caches():
+    """A remembered answer would keep a test from reaching the conditions behind it."""
+    for name, module in list(sys.modules.items()):
+        if name.startswith("kya."):
+            for value in vars(module).values():
+                if isinstance(value, _CACHED):
+                    value.cache_clear()
 
 
 def _in_child(work):
