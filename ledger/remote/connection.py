@@ -7,18 +7,22 @@ import json
 import re
 import time
 from collections.abc import Callable
-from typing import NamedTuple
-from urllib.parse import unquote
-from urllib.request import getproxies, proxy_bypass
 
 import orjson
 import urllib3
 from urllib3.exceptions import ConnectTimeoutError, HTTPError, SSLError
-from urllib3.util import parse_url
 
 from ..canonical import Json
-from ..errors import KyaError, RefusedError, StorageError, StreamMovedError, VerificationError
+from ..errors import (
+    KyaError,
+    OutcomeUnknownError,
+    RefusedError,
+    StorageError,
+    StreamMovedError,
+    VerificationError,
+)
 from ..shapes import Shape, ShapeError
+from .transport import Reply, cause_of, exchange, pool_for, within
 
 MAX_REPLY_BYTES = 1 << 30
 SILENCE_SECONDS = 60.0
@@ -28,15 +32,7 @@ _RATE_WAIT_SECONDS = 120
 _TRY_AGAIN = (408, 502, 503, 504)
 
 
-class _Reply(NamedTuple):
-    status: int
-    retry_after: str
-    body: bytes
-
-
 class Connection:
-    """Talks to one URL and no other: a redirect is an error, so the token cannot follow it."""
-
     def __init__(self, base: str, token: str | None) -> None:
         if token is not None and not re.fullmatch("[!-~]+", token):
             raise RefusedError("the token is empty, or holds a character that no token has")
@@ -52,13 +48,13 @@ class Connection:
 
     def ask(self, path: str, shape: Shape, body: Json | None = None) -> Json:
         encoded = json.dumps(body).encode() if body else None
-        return self._exchange(path, shape, lambda _again: encoded, False)
+        return self._keep_trying(path, shape, lambda _again: encoded, False)
 
     def send(self, path: str, shape: Shape, body: Callable[[bool], bytes]) -> Json:
         """`body` is told whether an earlier try may have landed."""
-        return self._exchange(path, shape, body, True)
+        return self._keep_trying(path, shape, body, True)
 
-    def _exchange(
+    def _keep_trying(
         self, path: str, shape: Shape, body: Callable[[bool], bytes | None], writes: bool
     ) -> Json:
         pauses, patience, in_doubt = iter(PAUSES), _RATE_WAIT_SECONDS, False
@@ -66,16 +62,19 @@ class Connection:
             failure: KyaError
             try:
                 reply = self._request(path, body(in_doubt))
+                if reply.status == 200:
+                    return self._answer(reply, shape)
+            except StorageError as error:
+                failure, in_doubt, pause = error, writes, None
             except HTTPError as error:
-                failure = StorageError(f"cannot reach {self.base}: {self._cause(error)}")
+                failure = StorageError(f"cannot reach {self.base}: {self._quoted(cause_of(error))}")
                 in_doubt |= writes and not isinstance(error, ConnectTimeoutError)
                 pause = None if _is_bad_certificate(error) else next(pauses, None)
             else:
-                if reply.status == 200:
-                    return self._answer(reply, shape)
                 failure, pause = self._failure(reply), None
+                in_doubt |= writes and _leaves_doubt(reply)
                 if reply.status in _TRY_AGAIN:
-                    in_doubt, pause = writes, next(pauses, None)
+                    pause = next(pauses, None)
                 elif reply.status == 429 and re.fullmatch("[0-9]{1,6}", reply.retry_after):
                     patience -= (wait := max(1, int(reply.retry_after)))
                     pause = wait if patience >= 0 else None
@@ -83,30 +82,12 @@ class Connection:
                 raise _doubted(failure) if in_doubt else failure
             time.sleep(pause)
 
-    def _request(self, path: str, body: bytes | None) -> _Reply:
-        response = self._pool.request(
-            "POST" if body else "GET",
-            self.base + path,
-            body=body,
-            headers=self._headers,
-            timeout=urllib3.Timeout(connect=10, read=SILENCE_SECONDS),
-            retries=False,
-            redirect=False,
-            preload_content=False,
-        )
-        received, deadline = bytearray(), time.monotonic() + _REPLY_SECONDS
-        while chunk := response.read1(1 << 20, decode_content=False):
-            received += chunk
-            if len(received) > MAX_REPLY_BYTES or time.monotonic() > deadline:
-                response.close()
-                raise StorageError(
-                    f"the reply of {self.base} is over {MAX_REPLY_BYTES:,} bytes, or takes over "
-                    f"{_REPLY_SECONDS} seconds"
-                )
-        response.release_conn()
-        return _Reply(response.status, response.headers.get("Retry-After", ""), bytes(received))
+    def _request(self, path: str, body: bytes | None) -> Reply:
+        timeout = urllib3.Timeout(connect=10, read=SILENCE_SECONDS)
+        watch = within(MAX_REPLY_BYTES, _REPLY_SECONDS, self.base)
+        return exchange(self._pool, self.base + path, body, self._headers, timeout, watch)
 
-    def _answer(self, reply: _Reply, shape: Shape) -> Json:
+    def _answer(self, reply: Reply, shape: Shape) -> Json:
         try:
             answer: Json = orjson.loads(reply.body)
             shape.check(answer)
@@ -115,7 +96,7 @@ class Connection:
             raise StorageError(f"{self.base} does not answer as a ledger does: {problem}") from None
         return answer
 
-    def _failure(self, reply: _Reply) -> KyaError:
+    def _failure(self, reply: Reply) -> KyaError:
         if reply.status == 401:
             wanted = "does not take the token in" if self._token else "needs a token; set"
             return RefusedError(f"{self.base} {wanted} KYA_TOKEN")
@@ -137,10 +118,6 @@ class Connection:
         said = f"{self.base} gives HTTP {reply.status}, and not a ledger's answer; {advice}"
         return RefusedError(said) if 400 <= reply.status < 500 else StorageError(said)
 
-    def _cause(self, error: HTTPError) -> str:
-        cause = error.__cause__ or error
-        return self._quoted(getattr(cause, "strerror", None) or str(cause))
-
     def _quoted(self, text: str) -> str:
         return (text.replace(self._token, "***") if self._token else text)[:500]
 
@@ -149,24 +126,14 @@ def _doubted(failure: KyaError) -> KyaError:
     """A refusal would promise that nothing was written. Only a moved stream still shows that."""
     if isinstance(failure, StreamMovedError | VerificationError):
         return failure
-    return StorageError(f"{failure}. The records may have landed; `kya log` shows whether they did")
+    return OutcomeUnknownError(str(failure))
+
+
+def _leaves_doubt(reply: Reply) -> bool:
+    """A proxy that gives up, or a server that breaks, cannot say what became of a commit."""
+    is_foreign = reply.media_type != "application/json"
+    return reply.status in _TRY_AGAIN or (reply.status >= 500 and is_foreign)
 
 
 def _is_bad_certificate(error: HTTPError) -> bool:
     return isinstance(error, SSLError) and "CERTIFICATE_VERIFY_FAILED" in str(error)
-
-
-def pool_for(base: str) -> urllib3.PoolManager:
-    """Only HTTPS goes through a proxy, which then sees a tunnel and never the token."""
-    try:
-        url = parse_url(base)
-        if not url.host:
-            raise RefusedError("the server's URL names no host")
-        given = getproxies().get("https")
-        if url.scheme != "https" or not given or proxy_bypass(url.netloc or ""):
-            return urllib3.PoolManager(maxsize=8)
-        proxy = parse_url(given if "://" in given else f"http://{given}")
-        headers = urllib3.make_headers(proxy_basic_auth=proxy.auth and unquote(proxy.auth))
-        return urllib3.ProxyManager(proxy._replace(auth=None).url, proxy_headers=headers, maxsize=8)
-    except HTTPError:
-        raise RefusedError("the server's URL, or HTTPS_PROXY, is not a valid address") from None

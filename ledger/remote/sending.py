@@ -7,7 +7,7 @@ from contextlib import closing, suppress
 from functools import partial
 
 from ..canonical import Json
-from ..errors import RefusedError, VerificationError
+from ..errors import OutcomeUnknownError, RefusedError, StorageError, VerificationError
 from ..events import open_event, repeat_key
 from ..history import leading_to, proven_event
 from ..intake import Checked, Offered
@@ -39,8 +39,11 @@ def send(
     shape = Object({"head": HASH, "seqs": Array(Integer(), len(records), len(records))})
     answer = server.connection.send("/v1/records", shape, partial(_body, records, expect))
 
-    after = read_view(server, lambda _view: (), answer["head"], Pin(before.seal, {}))
-    _confirm(server, after, records, answer["seqs"])
+    try:
+        after = read_view(server, lambda _view: (), answer["head"], Pin(before.seal, {}))
+        _confirm(server, after, records, answer["seqs"])
+    except (RefusedError, StorageError) as error:  # either would say that nothing was written
+        raise OutcomeUnknownError(f"the commit could not be confirmed: {error}") from None
     if not records and after.head == before.head:
         raise VerificationError("the server acknowledged a heartbeat, and made no new seal")
     with suppress(OSError):  # the commit is on disk, and a mark that lags is harmless

@@ -1,26 +1,16 @@
-"""One HTTP exchange, bounded in time and size. A server that is down is no tamper alarm."""
-
-import time
-from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass
+"""Requests to a witness or a static site. A server that is down is no tamper alarm."""
 
 import urllib3
 from urllib3.exceptions import HTTPError
 
 from ..errors import StorageError
-from ..remote.connection import pool_for
+from ..remote.transport import Reply, cause_of, exchange, pool_for, within
 
-
-@dataclass(frozen=True)
-class Reply:
-    status: int
-    media_type: str
-    body: bytes
+__all__ = ["Reply", "Site"]
 
 
 class Site:
-    """Talks to the paths under one URL. A redirect is not followed."""
+    """Talks to the paths under one URL."""
 
     def __init__(self, url: str, seconds: float) -> None:
         self.url = url.rstrip("/")
@@ -32,36 +22,9 @@ class Site:
 
     def request(self, path: str, limit: int, body: str | None = None) -> Reply:
         """GET, or with a body POST. The limit counts bytes after any gzip."""
-        url, deadline = f"{self.url}/{path}", time.monotonic() + self._seconds
-        with _reaching(url):
-            response = self._pool.request(
-                "GET" if body is None else "POST",
-                url,
-                body=body and body.encode(),
-                headers={"Accept-Encoding": "gzip"},
-                timeout=urllib3.Timeout(total=self._seconds),
-                retries=False,
-                redirect=False,
-                preload_content=False,
-            )
-            received = bytearray()
-            while chunk := response.read1(1 << 16, decode_content=True):
-                received += chunk
-                if len(received) > limit or time.monotonic() > deadline:
-                    response.close()
-                    raise StorageError(
-                        f"{url} sends over {limit:,} bytes, or takes over {self._seconds:g} seconds"
-                    )
-            response.release_conn()
-        media_type = response.headers.get("Content-Type", "").partition(";")[0].strip()
-        return Reply(response.status, media_type, bytes(received))
-
-
-@contextmanager
-def _reaching(url: str) -> Iterator[None]:
-    try:
-        yield
-    except HTTPError as error:
-        cause = error.__cause__ or error
-        said = getattr(cause, "strerror", None) or str(cause)
-        raise StorageError(f"cannot reach {url}: {said:.300}") from None
+        url, sent = f"{self.url}/{path}", None if body is None else body.encode()
+        timeout, watch = urllib3.Timeout(total=self._seconds), within(limit, self._seconds, url)
+        try:
+            return exchange(self._pool, url, sent, {"Accept-Encoding": "gzip"}, timeout, watch)
+        except HTTPError as error:
+            raise StorageError(f"cannot reach {url}: {cause_of(error):.300}") from None

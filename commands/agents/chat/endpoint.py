@@ -7,7 +7,7 @@ import threading
 import time
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any
 
 import urllib3
 from urllib3.exceptions import InvalidHeader, LocationParseError
@@ -15,7 +15,7 @@ from urllib3.util import Url, parse_url
 
 from ....ledger.canonical import Json
 from ....ledger.errors import RefusedError
-from ....ledger.remote.connection import pool_for
+from ....ledger.remote.transport import Reply, cause_of, exchange, pool_for
 from ..details import excerpt, without_secrets
 from ..limits import DEFAULT_LIMITS, Limits
 from ..protocol import AdapterError
@@ -36,12 +36,6 @@ class Allowance:
 
     seconds: float
     wait_seconds: float
-
-
-class _Reply(NamedTuple):
-    status: int
-    retry_after: str | None
-    body: bytes
 
 
 class Endpoint:
@@ -105,10 +99,10 @@ class Endpoint:
             self._cancelled.wait(delay)
         raise AdapterError("ABORTED")
 
-    def _post_in_time(self, body: bytes, allowance: Allowance) -> _Reply:
+    def _post_in_time(self, body: bytes, allowance: Allowance) -> Reply:
         """A socket's timeout starts again with each byte, so another thread does the waiting."""
         deadline = time.monotonic() + allowance.seconds
-        outcomes: queue.SimpleQueue[_Reply | Exception] = queue.SimpleQueue()
+        outcomes: queue.SimpleQueue[Reply | Exception] = queue.SimpleQueue()
 
         def post() -> None:
             try:
@@ -127,7 +121,7 @@ class Endpoint:
         if isinstance(outcome, AdapterError):
             raise outcome
         if isinstance(outcome, Exception):
-            cause = excerpt(str(outcome.__cause__ or outcome), self._secrets)
+            cause = excerpt(cause_of(outcome), self._secrets)
             raise AdapterError("ADAPTER_ERROR", f"no reply from {self._url.netloc}: {cause}")
         return outcome
 
@@ -139,27 +133,14 @@ class Endpoint:
             raise self._limits.timed_out()
         return left
 
-    def _post(self, body: bytes, deadline: float) -> _Reply:
-        with (
-            pool_for(self._url.url) as pool,
-            pool.request(
-                "POST",
-                self._url.url,
-                body=body,
-                headers=self._headers,
-                timeout=self._seconds_until(deadline),
-                retries=False,
-                redirect=False,
-                preload_content=False,
-                decode_content=False,
-            ) as response,
-        ):
-            received = bytearray()
-            while chunk := response.read1(65_536):
-                self._seconds_until(deadline)
-                received += chunk
-                self._limits.check_output(len(received), "in one reply")
-            return _Reply(response.status, response.headers.get("Retry-After"), bytes(received))
+    def _post(self, body: bytes, deadline: float) -> Reply:
+        def watch(size: int) -> None:
+            self._seconds_until(deadline)
+            self._limits.check_output(size, "in one reply")
+
+        timeout = urllib3.Timeout(total=self._seconds_until(deadline))
+        with pool_for(self._url.url) as pool:
+            return exchange(pool, self._url.url, body, self._headers, timeout, watch)
 
     def _without_key(self, body: bytes) -> str:
         """Respell JSON first, so that a key which the server echoes has one spelling."""
@@ -171,7 +152,7 @@ class Endpoint:
             text = body.decode(errors="replace")
         return without_secrets(text, [json.dumps(key)[1:-1] for key in self._secrets])
 
-    def _complaint(self, reply: _Reply) -> str:
+    def _complaint(self, reply: Reply) -> str:
         if 300 <= reply.status < 400:
             return f"HTTP {reply.status}: redirects are not followed; give --url the final address"
         hint = f" ({_HINTS[reply.status]})" if reply.status in _HINTS else ""
@@ -192,10 +173,10 @@ def _completions_url(given: str) -> Url:
     return url._replace(path=base + _PATH, fragment=None)
 
 
-def _delay(retry_after: str | None, tries: int) -> float:
+def _delay(retry_after: str, tries: int) -> float:
     """Retry-After is seconds or a date (RFC 9110), and some servers send a fraction."""
-    if retry_after and re.fullmatch(r"[0-9]+(\.[0-9]+)?", retry_after.strip()):
+    if re.fullmatch(r"[0-9]+(\.[0-9]+)?", retry_after.strip()):
         return float(retry_after)
     with suppress(InvalidHeader, ValueError, OverflowError):
-        return urllib3.Retry().parse_retry_after(retry_after or "")
+        return urllib3.Retry().parse_retry_after(retry_after)
     return float(2**tries)

@@ -10,6 +10,7 @@ from kya.commands import CampaignWriter, report_incident
 from kya.ledger import (
     ForkError,
     Ledger,
+    OutcomeUnknownError,
     RefusedError,
     RollbackError,
     StorageError,
@@ -158,7 +159,7 @@ def test_a_refusal_after_a_lost_answer_does_not_take_back_the_original(world, se
     world.run()
     refusal = 403, {"error": {"kind": "forbidden", "message": "retired just now"}}
     server.lie = on_append(losing_the_answer, lambda _asked: refusal)
-    with pytest.raises(StorageError, match="may have landed"):
+    with pytest.raises(OutcomeUnknownError):
         report_incident(remote, world.subject, "high", "text", key=key("assessor"))
     assert remote.originals.digests() == [world.latest("incident").payload["detailsDigest"]]
 
@@ -180,3 +181,23 @@ def test_a_server_that_always_says_another_came_first_is_given_up_on(world, serv
     server.lie = on_append(*[lambda _asked: moved] * 5)
     with pytest.raises(StorageError, match="shows nothing new"):
         report_incident(remote, world.subject, "high", "text", key=key("assessor"))
+
+
+@pytest.mark.parametrize("failure", [None, (429, b""), (200, b"<html>")])
+def test_a_failure_to_confirm_does_not_take_back_the_original(world, server, remote, failure):
+    def committing(asked):
+        server.lie = lambda _asked: failure
+        return asked.forward()
+
+    world.run()
+    server.lie = on_append(committing)
+    with pytest.raises(OutcomeUnknownError):
+        report_incident(remote, world.subject, "high", "text", key=key("assessor"))
+    assert remote.originals.digests() == [world.latest("incident").payload["detailsDigest"]]
+
+
+@pytest.mark.parametrize("status", [200, 500, 524])
+def test_a_proxys_page_in_place_of_the_answer_leaves_the_outcome_unknown(server, remote, status):
+    server.lie = on_append(lambda asked: asked.forward() and (status, b"<html>"))
+    with pytest.raises(OutcomeUnknownError):
+        remote.append([receipt(1)])
