@@ -1,5 +1,6 @@
 """Read what `kya publish` wrote, from a folder or from any static web server."""
 
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, closing
 from pathlib import Path
@@ -23,6 +24,8 @@ _SECONDS_A_FILE = 300
 _MAX_RECORDS_BYTES = tiles.WIDTH * (MAX_BYTES + 1)
 # A bucket that may not be listed answers 403 for a file that it lacks.
 _ABSENT = (403, 404, 410)
+# Some hosts answer 200 with their home page instead. No published file starts like that.
+_WEB_PAGE = re.compile(rb"(\xef\xbb\xbf)?\s*<(!doctype|html)", re.IGNORECASE)
 
 
 class Published:
@@ -92,7 +95,7 @@ class Published:
             if reply.status != 200 and reply.status not in _ABSENT:
                 hint = "; give the final address" if 300 <= reply.status < 400 else ""
                 raise StorageError(f"{self.name}/{path} gives HTTP {reply.status}{hint}")
-            return reply.body if reply.status == 200 else None
+            return reply.body if reply.status == 200 and not _WEB_PAGE.match(reply.body) else None
         file = Path(self.name, path)
         with os_errors(f"read {file}"):
             if not file.is_file():
