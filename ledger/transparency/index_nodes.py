@@ -3,7 +3,8 @@
 from collections.abc import Iterable, Iterator
 
 from ..canonical import sha256
-from ..index import BRANCH, LEAF, IndexProof, leaf_node, side_of
+from ..errors import VerificationError
+from ..index import BRANCH, Index, IndexProof, leaf_node, side_of
 from ..streams import EMPTY
 
 
@@ -26,15 +27,7 @@ class IndexNodes:
 
     def prove(self, root: bytes, key: bytes) -> IndexProof | None:
         """Return the proof of a key under a root, or None if a node on the way is not known."""
-        siblings: list[bytes] = []
-        wanted = root
-        while wanted != EMPTY:
-            node = self._by_hash.get(wanted)
-            if node and node.startswith(LEAF):
-                return IndexProof(siblings, (node[1:33], node[33:]))
-            if not node or len(siblings) == 256:
-                return None
-            left, right = node[1:33], node[33:]
-            wanted, sibling = (right, left) if side_of(key, len(siblings)) else (left, right)
-            siblings.append(sibling)
-        return IndexProof(siblings, None)
+        try:
+            return Index(lambda _path: None, root, known=self._by_hash).prove(key)
+        except VerificationError:
+            return None
