@@ -15,12 +15,14 @@ WITHHELD = object()
 _SQL_NAME = re.compile(r"(.*[_.-]|raw)?(sql|stmt)([_.-]?(query|statement|text))?", re.IGNORECASE)
 _QUERY_NAMES = ("query", "queries", "statement", "statements")
 _TABLE_NAMES = ("table", "table_name", "tablename", "tables", "dataset", "dataset_name", "datasets")
-_LEAD = r"(?:[\s(;]|--[^\n]*+|/\*(?>.*?\*/))*+"
+_LEAD = r"(?:[\s(;\ufeff]|(?:--|//|#)[^\r\n]*+|/\*(?>.*?\*/))*+"
 # A `query` may as well be words for a search engine, and other arguments are mostly prose.
-_STARTS_LIKE_SQL = re.compile(
-    rf"{_LEAD}(select|with|from|table|insert|update|delete|merge|replace|create|drop|alter|truncate"
-    r"|copy|grant|revoke|call|exec|execute|explain|describe|summarize|pivot|attach|pragma|begin"
-    r"|set|use|do)\b",
+_MAY_BE_SQL = re.compile(
+    rf"(?:{_LEAD}|[^;]*+;.*?\b)"
+    r"(select|with|from|table|insert|update|upsert|delete|merge|replace|create|drop|alter|truncate"
+    r"|copy|unload|grant|revoke|call|exec|execute|explain|describe|desc|summarize|pivot|unpivot"
+    r"|attach|pragma|begin|declare|set|use|do|rename\s+table|load\s+data|refresh\s+materialized"
+    r"|(export|import)\s+database|comment\s+on|vacuum\s+(full|into)|values(?=\s*\())\b",
     re.IGNORECASE | re.DOTALL,
 )
 _IS_PLAINLY_SQL = re.compile(
@@ -46,19 +48,23 @@ class SqlReading:
 
     def members(self, tool: str, arguments: Any) -> Json:
         """Return all that a record keeps of the arguments."""
-        found, has_sql = sql.Touched(known=arguments is not WITHHELD), False
-        for name, text in _texts(arguments, "query", MAX_DEPTH):
-            if name in self.text_arguments:
+        found, has_sql = sql.Touched(), False
+        for name, value in _leaves(arguments, "query", MAX_DEPTH):
+            if name in self.text_arguments and value is not WITHHELD:
                 continue
-            if text is None:
-                found |= sql.UNKNOWN
-            elif name in self.dataset_arguments or name.lower() in _TABLE_NAMES:
-                found |= sql.named(text)
-            elif self._is_sql(tool, name, text):
-                found, has_sql = found | sql.touched_by(text, self.dialect), True
-            elif name.lower() in _QUERY_NAMES and _STARTS_LIKE_SQL.match(text):
+            is_dataset = name in self.dataset_arguments or name.lower() in _TABLE_NAMES
+            is_sql = name in self.sql_arguments or bool(_SQL_NAME.fullmatch(name))
+            is_query = name.lower() in _QUERY_NAMES
+            if not isinstance(value, str):  # bytes, or a query builder's object
+                if value is WITHHELD or is_dataset or is_sql or is_query:
+                    found |= sql.UNKNOWN
+            elif is_dataset:
+                found |= sql.named(value)
+            elif is_sql or (is_query and "sql" in tool.lower()) or _is_plainly_sql(value, is_query):
+                found, has_sql = found | sql.touched_by(value, self.dialect), True
+            elif is_query and _MAY_BE_SQL.match(value):
                 # "Delete my account" parses too, and must not be taken for a write.
-                touched = sql.touched_by(text, self.dialect)
+                touched = sql.touched_by(value, self.dialect)
                 found, has_sql = found | (sql.UNKNOWN if touched.writes else touched), True
         known = found.known and len(found.datasets) <= DATASETS_PER_CALL
         return {
@@ -67,23 +73,21 @@ class SqlReading:
             "datasets": sorted(found.datasets)[:DATASETS_PER_CALL],
         }
 
-    def _is_sql(self, tool: str, name: str, text: str) -> bool:
-        if name in self.sql_arguments or _SQL_NAME.fullmatch(name):
-            return True
-        if name.lower() not in _QUERY_NAMES:
-            return bool(_IS_PLAINLY_SQL.match(text))
-        return "sql" in tool.lower() or bool(_IS_PLAINLY_SQL.match(text))
+
+def _is_plainly_sql(text: str, is_query: bool) -> bool:
+    """A query's first statement may be one that we do not know, as in `SHOW x; DROP TABLE y`."""
+    return any(map(_IS_PLAINLY_SQL.match, [text, *text.split(";")] if is_query else [text]))
 
 
-def _texts(value: Any, name: str, depth: int) -> Iterator[tuple[str, str | None]]:
-    """Yield each string with the name of its member, or None where the nesting is too deep."""
+def _leaves(value: Any, name: str, depth: int) -> Iterator[tuple[str, Any]]:
+    """Yield all that could be text, with its member's name. What lies too deep is WITHHELD."""
     if not depth:
-        yield name, None
-    elif isinstance(value, str) and value.strip():
-        yield name, value
+        yield name, WITHHELD
     elif isinstance(value, Mapping):
         for member, inner in value.items():
-            yield from _texts(inner, str(member), depth - 1)
-    elif isinstance(value, list | tuple):
+            yield from _leaves(inner, str(member), depth - 1)
+    elif isinstance(value, list | tuple | set | frozenset):
         for inner in value:
-            yield from _texts(inner, name, depth - 1)
+            yield from _leaves(inner, name, depth - 1)
+    elif value.strip() if isinstance(value, str) else not isinstance(value, int | float | None):
+        yield name, value

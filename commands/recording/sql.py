@@ -7,6 +7,7 @@ from functools import lru_cache
 
 import sqlglot
 from sqlglot import exp
+from sqlglot.optimizer.normalize_identifiers import normalize_identifiers
 
 from ...ledger.errors import RefusedError
 
@@ -17,7 +18,9 @@ logging.getLogger("sqlglot").disabled = True
 
 _WRITES = (exp.DML, exp.DDL, exp.Drop, exp.Alter, exp.TruncateTable, exp.Into, exp.Grant)
 _HARMLESS = (exp.Query, exp.Values, exp.Describe, exp.Transaction, exp.Commit, exp.Rollback)
-_SELF_CONTAINED = (exp.GenerateSeries, exp.Unnest)
+_SELF_CONTAINED = (exp.GenerateSeries, exp.Unnest, exp.Explode)
+# MySQL and MariaDB run what stands in /*! */, and databases differ on whether comments nest.
+_DOUBTFUL_COMMENT = re.compile(r"/\*(M?!|((?!\*/).)*?/\*)", re.DOTALL)
 _PLAIN_NAME = re.compile(r"[\w$ .-]{1,200}")
 _FILE_NAME = re.compile(r"\.(csv|tsv|parquet|jsonl?|ndjson|gz|xlsx)$", re.IGNORECASE)
 
@@ -53,11 +56,12 @@ def named(dataset: str) -> Touched:
 
 @lru_cache(maxsize=256)
 def touched_by(sql: str, dialect: str | None) -> Touched:
-    # MySQL runs what stands in /*! */, and sqlglot takes it for a comment.
-    if len(sql) > MAX_SQL or "/*!" in sql:
+    if len(sql) > MAX_SQL or _DOUBTFUL_COMMENT.search(sql):
         return UNKNOWN
     try:
-        statements = [each for each in sqlglot.parse(sql, read=dialect) if each]
+        # The dialect decides whether "T" and t are one name.
+        parsed = filter(None, sqlglot.parse(sql, read=dialect))
+        statements = [normalize_identifiers(each, dialect=dialect) for each in parsed]
     except Exception:  # on odd input its parser raises more than its own errors
         return UNKNOWN
     found = Touched()
@@ -72,6 +76,8 @@ def _of_statement(statement: exp.Expr) -> Touched:
     found = Touched(writes=writes, known=writes or isinstance(statement, _HARMLESS))
     if not found.known or statement.find(exp.Command):
         return found | UNKNOWN
+    if any(map(_may_hide_more, statement.walk())):
+        found |= UNKNOWN
     for table in statement.find_all(exp.Table):
         if not all(isinstance(part, exp.Identifier) for part in table.parts) or not table.parts:
             found |= Touched(known=isinstance(table.this, _SELF_CONTAINED))  # a table function
@@ -80,8 +86,22 @@ def _of_statement(statement: exp.Expr) -> Touched:
     return found
 
 
+def _may_hide_more(node: exp.Expr) -> bool:
+    """Whether a database could take for a table, or for a write, what sqlglot does not."""
+    match node:
+        case exp.In():  # SQLite's `x IN orders`
+            return isinstance(node.args.get("field"), exp.Column)
+        case exp.Lateral():  # a table function
+            return not isinstance(node.this, (exp.Query, *_SELF_CONTAINED))
+        case exp.Identifier():  # SQL Server needs no semicolon in `SELECT 1 DELETE FROM orders`
+            return not node.quoted and node.name.lower() == "delete"
+    return False
+
+
 def _is_defined_by_with(table: exp.Table) -> bool:
     """In `WITH t AS (SELECT * FROM t)`, the inner t is the real table."""
+    if isinstance(table.parent, exp.Into):
+        return False
     path: list[exp.Expr] = [table]
     while parent := path[-1].parent:
         path.append(parent)
@@ -89,7 +109,7 @@ def _is_defined_by_with(table: exp.Table) -> bool:
             for cte in clause.expressions:
                 if not clause.recursive and any(cte is step for step in path):
                     break
-                if cte.alias.lower() == table.name.lower():
+                if cte.alias == table.name:
                     # A statement cannot write to its own WITH, so that is the table again.
                     return not (isinstance(parent, _WRITES) and path[-2] is parent.this)
     return False

@@ -5,9 +5,10 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from ...ledger.canonical import Json
+from ...ledger.private_keys import PRIVATE_KEY
 from ...ledger.records.runtime import CALLS_PER_PART, DESCRIPTOR, MAX_TOOLS, TRACE
 from ...projections.runtime.coverage import SQL, TOOL_CALLS
-from ..imports.logs import one_line
+from ..imports.logs import fingerprint, one_line
 from .arguments import SqlReading
 
 
@@ -32,7 +33,7 @@ class Trace:
 
     def call(self, tool: str, arguments: Any, at: str, hint: bool | None = None) -> int:
         """Note a call that is about to be made, and return its number."""
-        seen = {"tool": one_line(tool, 64), "at": at, "readOnlyHint": hint}
+        seen = {"tool": _recordable(tool), "at": at, "readOnlyHint": hint}
         seen |= self._reading.members(tool, arguments)
         with self._lock:
             self.calls.append({"n": self.total, **seen})
@@ -45,7 +46,7 @@ class Trace:
 
     def offer(self, tools: Iterable[str]) -> None:
         with self._lock:
-            self._offered.update(one_line(tool, 64) for tool in tools)
+            self._offered.update(map(_recordable, tools))
 
     def fault(self, reason: str) -> None:
         with self._lock:
@@ -65,6 +66,12 @@ class Trace:
         with self._lock:
             offered = sorted(self._offered)[:MAX_TOOLS]
             return {"close": {"total": self.total, "offered": offered, "faults": [*self.faults]}}
+
+
+def _recordable(tool: str) -> str:
+    """The agent chooses the name. One that the ledger refused would hold back the whole run."""
+    name = one_line(tool, 64)
+    return f"~{fingerprint(tool)[:12]}" if PRIVATE_KEY.search(name) else name
 
 
 def part(

@@ -2,7 +2,7 @@
 
 import pytest
 
-from kya.commands.recording.arguments import SqlReading
+from kya.commands.recording.arguments import WITHHELD, SqlReading
 from kya.ledger import RefusedError
 
 
@@ -27,6 +27,11 @@ def kept(arguments, tool="run", **reading):
         ("SELECT * FROM t, (WITH t AS (SELECT 1) SELECT * FROM t) AS s", False, "t"),
         ("WITH t AS (SELECT 1) SELECT * FROM s.t", False, "s.t"),
         ("WITH t AS (SELECT 1) DELETE FROM t", True, "t"),
+        ("WITH t AS (SELECT 1) SELECT * INTO t FROM t", True, "t"),
+        ("WITH T AS (SELECT 1) SELECT * FROM t", False, ""),
+        ('WITH "T" AS (SELECT 1) SELECT * FROM t', False, "t"),
+        ("SELECT * FROM a, LATERAL (SELECT * FROM b) c, LATERAL UNNEST(a.x) d", False, "a b"),
+        ("/* one */ SELECT * FROM a WHERE x IN (1, y) /* two */", False, "a"),
         ("WITH d AS (DELETE FROM a RETURNING *) SELECT * FROM d", True, "a"),
         ("SELECT 1; DROP TABLE a", True, "a"),
         ("SELECT * INTO b FROM a", True, "a b"),
@@ -54,6 +59,11 @@ def test_sql_gives_its_datasets_and_whether_it_writes(sql, writes, datasets):
         "SELECT * FROM 'secret.csv'",
         "SELECT * FROM 's3://secret/x'",
         "SELECT 1 /*! FROM a */",
+        "SELECT 1 /*M! FROM a */",
+        "SELECT 1 /* /* */; DELETE FROM a; -- */",
+        "SELECT 1 DELETE FROM a",
+        "SELECT 1 IN a",
+        "SELECT * FROM a, LATERAL read_csv('secret.csv')",
         "SELECT " + "(" * 3000,
         "SELECT 1" + " " * 200_000,
         "SELECT * FROM " + ", ".join(f"t{n}" for n in range(33)),
@@ -74,6 +84,17 @@ def test_sql_that_cannot_be_followed_is_unknown_and_leaks_nothing(sql, capfd, ca
         ({"query": "delete my account"}, ("unknown", False, "")),
         ({"query": "/* why */ select x from a"}, ("parsed", False, "a")),
         ({"query": "delete from a"}, ("parsed", True, "a")),
+        ({"query": "show invoices; march"}, ("none", False, "")),
+        ({"query": "SHOW TABLES; DROP TABLE a"}, ("unknown", True, "a")),
+        ({"query": "SHOW TABLES; /* ; */ DROP TABLE a"}, ("unknown", False, "")),
+        ({"query": "# why\nDELETE FROM a"}, ("unknown", False, "")),
+        ({"query": "\ufeffDELETE FROM a"}, ("unknown", False, "")),
+        ({"query": "RENAME TABLE a TO b"}, ("unknown", False, "")),
+        ({"query": "VALUES ((SELECT x FROM a))"}, ("parsed", False, "a")),
+        ({"sql": b"DELETE FROM a"}, ("unknown", False, "")),
+        ({"statement": object()}, ("unknown", False, "")),
+        ({"connection": object(), "query": None, "table": 7}, ("none", False, "")),
+        ({"tables": {"a"}}, ("none", False, "a")),
         ({"steps": [{"code": "select count(*) from a"}]}, ("parsed", False, "a")),
         ("SELECT * FROM a", ("parsed", False, "a")),
         ({"table": "Shop.Orders"}, ("none", False, "shop.orders")),
@@ -89,6 +110,7 @@ def test_the_user_can_say_what_an_argument_holds():
     assert kept({"q": "nonsense here now"}, sql_arguments=["q"])[0] == "unknown"
     assert kept({"name": "a"}, dataset_arguments=["name"]) == ("none", False, "a")
     assert kept({"query": "delete from my list"}, text_arguments=["query"])[0] == "none"
+    assert kept(WITHHELD, text_arguments=["query"])[0] == "unknown"
     with pytest.raises(RefusedError, match="duckdb"):
         SqlReading("duckdbb")
 

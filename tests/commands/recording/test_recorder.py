@@ -56,6 +56,22 @@ def test_calls_from_many_threads_are_numbered_without_a_gap(watched, recorder):
     assert (found.status, found.json["runs"][0]["counts"]["ok"]) == ("VERIFIED", 450)
 
 
+@pytest.mark.parametrize(
+    ("tool", "table"),
+    [
+        ("b3BlbnNzaC1rZXktdjEA" + "A" * 20, "t"),  # the ledger would take it for a private key
+        ("", " "),
+        ("\ud800\n\x85", "\u0130" * 99),
+        ("\U0001f600" * 64, "\U00020000" * 99),
+    ],
+    ids=["key", "blank", "unprintable", "wide"],
+)
+def test_no_name_can_keep_the_rest_of_a_run_out_of_the_ledger(watched, recorder, tool, table):
+    with recorder() as run, run.call(tool, {"table": table}), run.call("purge"):
+        pass
+    assert ("HIGH", "undeclared-tool", "purge") in findings(watched.detect())
+
+
 def test_a_call_after_the_close_is_recorded_and_spoils_the_run(watched, recorder):
     with recorder() as run:
         query = run.tool(name="query")(abs)
