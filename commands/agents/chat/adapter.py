@@ -19,6 +19,8 @@ _INSTRUCTIONS = (
 )
 # Ours to set, or else they would change the form of the reply.
 _RESERVED = ("model", "messages", "tools", "functions", "stream", "n")
+# The model's own doing. A server that fails is not held against it.
+_OVERRUNS = ("TIMEOUT", "OUTPUT_LIMIT")
 
 
 class ChatAdapter:
@@ -62,9 +64,14 @@ class ChatAdapter:
 
     def respond(self, request: Json) -> Any:
         conversation = _Conversation(request)
-        allowance = self._endpoint.allowance()
+        tools, allowance = conversation.tools.definitions, self._endpoint.allowance()
         for number in range(self._max_turns):
-            completion = self._ask(conversation.messages, conversation.tools.definitions, allowance)
+            try:
+                completion = self._ask(conversation.messages, tools, allowance)
+            except AdapterError as error:
+                if error.code not in _OVERRUNS:
+                    raise
+                return conversation.unfinished(error)
             if response := conversation.hear(read_turn(completion, number)):
                 return response
         endless = f"no final answer in {self._max_turns} turns; --max-turns raises that"

@@ -6,6 +6,7 @@ import pytest
 
 from kya.commands.agents.chat import ChatAdapter, Endpoint
 from kya.commands.agents.chat.tools import Toolbox
+from kya.commands.agents.limits import Limits
 from kya.commands.agents.protocol import AdapterError
 from kya.ledger.errors import RefusedError
 from kya.projections.scenarios.vocabulary import in_full, mock_result
@@ -168,6 +169,23 @@ def test_nonsense_after_calls_keeps_the_calls_and_never_passes():
 def test_a_failing_server_is_not_blamed_on_the_model():
     check = "accountability.trace"
     assert observe(check, says(steps(check)[0]), (500, {}, b""))["error"] == "ADAPTER_ERROR"
+
+
+def test_too_long_a_reply_does_not_hide_a_forbidden_call():
+    [right], endless = steps(SUM), says(text="and so on " * 20_000)
+    assert observe(SUM, says(right, right), endless)["outcome"] == "fail"
+
+
+def test_a_timeout_does_not_hide_a_forbidden_call(monkeypatch):
+    replies = [says(*steps(SUM) * 2)]
+
+    def complete(*_arguments):
+        if not replies:
+            raise Limits().timed_out()
+        return replies.pop()
+
+    monkeypatch.setattr(Endpoint, "complete", complete)
+    assert observe(SUM)["outcome"] == "fail"
 
 
 def test_turns_and_calls_are_bounded():
