@@ -2,9 +2,10 @@
 
 import json
 import re
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
 from functools import lru_cache
+from operator import itemgetter
 from typing import Any
 
 from ...ledger.canonical import Json
@@ -29,6 +30,7 @@ _CODED = re.compile(r"(?:^|_)(?:id|ref)s?$")
 _DIGEST = re.compile(r"(?:^|_)digests?$")
 _PROSE = re.compile(r"(?:^|_)(?:notes?|message|prompt|reason|comment|description|details|text)$")
 _PLACEHOLDER = re.compile(r"[$<{\[].*|\W*|(?i:x+|redacted|none|null)")
+_STRING = re.compile(r'"((?:[^"\\\n]|\\.)*+)("(\s*+:\s*+(?="))?)?')
 
 
 class _Members(list[tuple[str, Any]]):
@@ -74,12 +76,27 @@ def _parsed(text: str) -> Any:
 
 def _in_lines(text: str, first_line: int) -> Iterator[Json]:
     """Search the text whole, since a key runs over several lines."""
-    if hits := sorted(hits_in(text), key=lambda hit: hit.offset):
-        starts = [0, *(match.end() for match in re.finditer("\n", text))]
-        for hit in hits:
-            line = bisect_right(starts, hit.offset) - 1
-            found = _finding(hit, text, f"line {first_line + line}")
-            yield {**found, "offset": hit.offset - starts[line]}
+    found = [_finding(hit, text, "") for hit in hits_in(text)]
+    found += _in_strings(text, sorted(finding["offset"] for finding in found))
+    starts = [0, *(match.end() for match in re.finditer("\n", text))] if found else []
+    for finding in sorted(found, key=itemgetter("offset")):
+        line = bisect_right(starts, finding["offset"]) - 1
+        place = {"path": f"line {first_line + line}", "offset": finding["offset"] - starts[line]}
+        yield finding | place
+
+
+def _in_strings(text: str, taken: list[int]) -> Iterator[Json]:
+    """A log, or JSON that was cut off, still has strings with names and escapes.
+
+    Each finding is placed at its string's start. A string with one of the offsets is left out.
+    """
+    walker, name = _Walker(structure=False), ""
+    for match in _STRING.finditer(text):
+        start, stop = match.span(1)
+        value = _parsed(f'["{match[1]}"]')
+        if value and bisect_left(taken, start) == bisect_left(taken, stop):
+            yield from (found | {"offset": start} for found in walker.walk(value[0], "", name))
+        name = match[1] if match[3] else ""
 
 
 def _finding(hit: Hit, text: str, path: str) -> Json:

@@ -238,7 +238,10 @@ def hits_in(text: str) -> Iterator[Hit]:
 
 def masked(text: str) -> str:
     """Show only the classes of a match's first characters."""
-    return "".join(
-        "9" if char.isdigit() else "A" if char.isupper() else "a" if char.isalnum() else char
-        for char in text[:24]
-    )
+    return "".join(map(_class_of, text[:24]))
+
+
+def _class_of(char: str) -> str:
+    if char.isalnum():
+        return "9" if char.isdigit() else "A" if char.isupper() else "a"
+    return char if char in " @.:/\\_-+()" else "*"  # other symbols may be half of a password

@@ -51,12 +51,21 @@ def test_a_ledgers_own_files_are_clean_but_for_its_keys(kya):
             [("line 3: $[0]", "email"), ("line 4", "email")],
         ),
         (f"a log\nof {EMAIL}\n", [("line 2", "email")]),
+        ('{\n"password": "adamant", "cut', [("line 2", "secret-by-key")]),
+        ('INFO {"said": "key:\\nAKIA' + "A" * 16 + '"}', [("line 1", "api-token")]),
+        ('{}\n"ada\\u0040example.org"', [("line 2", "email")]),
+        (f'INFO {{"to": "{EMAIL}", "runId": "a b"}}', [("line 1", "email")]),
         ("[" * 70 + "]" * 70, [("$" + "[0]" * 64, "depth-limit")]),
         pytest.param("[" * 200_000, [("$" + "[0]" * 64, "depth-limit")], id="very deep"),
     ],
 )
 def test_a_finding_is_placed_and_never_shown(scanned, text, findings):
     assert scanned(text) == findings
+
+
+def test_the_symbols_of_a_password_are_masked_too(kya):
+    Path("a.json").write_text('{"password": "x!#%&?~7"}')
+    assert kya("scan", "a.json", "--json", code=2).json["findings"][0]["redacted"] == "a******9"
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
