@@ -45,9 +45,14 @@ def agents_page(
     """`search` holds the form and the links that lead to the other agents."""
     tones = Counter(_answer(row).tone for row in rows)
     among = f"of the {count(len(rows), 'agent')} judged below"
+    is_own_word = any(row["origin"] not in (None, "given") for row in rows)
     figures = [
         ("Agents", f"{total:,}", "found in the ledger"),
-        ("Reliable", str(sum(map(_is_reliable, rows))), among),
+        (
+            "Reliable on their own terms" if is_own_word else "Reliable",
+            str(sum(map(_is_reliable, rows))),
+            among,
+        ),
         ("Not reliable", str(tones["bad"]), among),
         ("Events", f"{view.seal.seq + 1:,}", f"sealed {moment(view.at)}"),
     ]
@@ -55,7 +60,7 @@ def agents_page(
         b.Text(f"As of {moment(now)}. {'' if view.pinned else UNPINNED}"),
         b.Figures(figures),
     ]
-    if any(row["origin"] not in (None, "given") for row in rows):
+    if is_own_word:
         lead.insert(1, b.Notice("warn", _OWN_POLICY))
     table = b.Table(("Agent", "Verdict", "Why", "Score", "Drift"), list(map(_row, rows)))
     blocks = [table if rows else b.Text("No agent matches."), *search]

@@ -10,8 +10,9 @@ from ..campaigns.summary import summarize
 from ..documents import find_manifest
 from ..dossier.past_page import intervals
 from ..dossier.scores import campaign_score
-from ..dossier.words import aside, badge, cite, counts, first_few, moment, signer, when
+from ..dossier.words import aside, badge, cite, counts, moment, signer, when
 from ..html import blocks as b
+from ..text.layout import first_few
 
 ATTEMPTS_PER_PAGE = 100
 _SCORED_SUBJECTS = 8

@@ -4,10 +4,11 @@ from collections.abc import Iterator
 
 from ...ledger.canonical import Json
 from ..html import blocks as b
+from ..text.layout import first_few
 from .assessment_page import check_name, rejections
 from .blind_spots import STANDING
 from .observations import STRUCTURED
-from .words import aside, badge, campaign_link, cite, count, counts, first_few, table_or
+from .words import aside, badge, campaign_link, cite, count, counts, table_or
 
 
 def passes(dossier: Json, result: Json) -> b.Section:

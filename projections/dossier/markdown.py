@@ -9,7 +9,7 @@ from .words import aside
 _BAR_CELLS = 20
 # Outside a code span, GitHub would turn these into links, whatever is escaped.
 _LINKABLE = re.compile(r"([\w.+:/@-]*(?:@|://|www\.)[\w.+:/@-]*)", re.IGNORECASE)
-_MARKUP = re.compile(r"[\\`*_\[\]<>|&~#$]|^\s*[-+=]|^\s*\d+[.)](?=\s)")
+_MARKUP = re.compile(r"[\\`*_\[\]<>|&~#$]|^\s*[-+=]|^\s*\d+[.)](?!\S)")
 
 
 def as_markdown(page: b.Page) -> str:

@@ -79,7 +79,7 @@ def scores(result: Json) -> b.Section:
         if score["problem"]
     ]
     if len(found) >= SCORED_CAMPAIGNS:
-        blocks.append(b.Text(b.Aside("Older campaigns are left out.")))
+        blocks.append(b.Text(b.Aside("Any older campaigns are left out.")))
     return b.Section("Scores", blocks)
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from ...ledger.canonical import Json
+from ...ledger.canonical import Json, canon, parse
 from ...ledger.errors import RefusedError, UpgradeNeededError
 from ...ledger.records.amendments import ERASURE
 from ...ledger.records.disclosure import assessor_stream
@@ -67,6 +67,11 @@ def drift_of(view: View, question: Question, now: str) -> Json | None:
     return detect(view, question, now).json if is_watched else None
 
 
+def _in_order(document: Json | None) -> Any:
+    """A dossier's bytes must not depend on how its maker's files list their members."""
+    return parse(canon(document).decode())
+
+
 class Study:
     """The verdict comes first. It tells which campaigns and originals the rest will need."""
 
@@ -114,9 +119,9 @@ class Study:
                 **stamp(DOSSIER_RESULT, self._view),
                 **{name: verdict[name] for name in _FROM_THE_VERDICT},
                 "witnesses": verdict.get("witnesses"),
-                "manifest": self._manifest,
-                "policy": question.policy.document,
-                "profile": question.profile,
+                "manifest": _in_order(self._manifest),
+                "policy": _in_order(question.policy.document),
+                "profile": _in_order(question.profile),
                 "dossier": dossier_of_report(inputs, self._verdict.report, support),
                 "originals": [self._original(name, at_hand) for name in self.originals],
                 "unreadableOriginal": unreadable,

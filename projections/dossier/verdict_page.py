@@ -4,9 +4,10 @@ from collections.abc import Iterator
 
 from ...ledger.canonical import Json
 from ..html import blocks as b
+from ..text.layout import first_few
 from ..text.verdicts import verdict_words
 from .assessment_page import decision, figures, objections, synthetic
-from .words import cite, count, first_few, in_words, moment
+from .words import cite, count, in_words, moment
 
 UNPINNED = "Without a pin, a cut or forked history would go unnoticed."
 _RECORDS_SHOWN = 5

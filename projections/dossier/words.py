@@ -14,7 +14,6 @@ _TONES: dict[Tone, tuple[str, ...]] = {
         *("NEEDS_REVIEW", "UNKNOWN"),
     ),
 }
-_NAMED = 6
 
 
 def badge(state: str) -> Badge:
@@ -36,11 +35,6 @@ def count(number: int, noun: str, plural: str = "") -> str:
 
 def counts(found: Mapping[str, int]) -> str:
     return ", ".join(f"{number:,} {name}" for name, number in found.items() if number)
-
-
-def first_few(names: Sequence[str]) -> str:
-    more = f" and {len(names) - _NAMED} more" if len(names) > _NAMED else ""
-    return ", ".join(names[:_NAMED]) + more
 
 
 def cite(seq: int) -> Link:

@@ -29,6 +29,11 @@ def counted(counts: Mapping[str, int]) -> str:
     return ", ".join(f"{number} {name}" for name, number in counts.items())
 
 
+def first_few(names: Sequence[str], shown: int = 6) -> str:
+    more = f" and {len(names) - shown} more" if len(names) > shown else ""
+    return ", ".join(names[:shown]) + more
+
+
 def head_row(result: Json) -> tuple[str, str]:
     return "head", f"{result['head']} (event {result['headSeq']}, {result['headAt']})"
 

@@ -1,11 +1,13 @@
 """Runtime evidence as text: a listing for `detect`, and sentences for `ask`."""
 
 from collections.abc import Iterator
+from functools import partial
 
 from ...ledger.canonical import Json
-from .layout import completeness, counted, head_row, indented, short, table
+from .layout import completeness, counted, first_few, head_row, indented, short, table
 
 _SHOWN = 8
+_some = partial(first_few, shown=_SHOWN)
 _ANSWERS = {
     "VERIFIED": "Yes. {name} behaved as it declared, in the runs that were recorded.",
     "NEEDS_REVIEW": "No. {name} needs review.",
@@ -33,8 +35,7 @@ def detection_text(result: Json) -> Iterator[str]:
         yield f"    {_evidence(finding)}"
         yield from indented(indented(_impact(finding["impact"])))
     yield from (f"  gap: {gap}" for gap in result["gaps"][:_SHOWN])
-    if len(result["gaps"]) > _SHOWN:
-        yield "  and more gaps, which --json lists"
+    yield from _more_gaps(result)
     yield from indented(_waivers(result))
     yield ""
     yield from table(_basis(result))
@@ -52,6 +53,7 @@ def answer_text(result: Json) -> Iterator[str]:
     if result["gaps"]:
         yield "What else it did cannot be said:" if result["findings"] else "What is missing:"
         yield from indented(result["gaps"][:_SHOWN])
+        yield from _more_gaps(result)
     else:
         yield f"That it made no other call stands on the rung {result['rung']}."
     yield from _waivers(result)
@@ -85,6 +87,10 @@ def _basis(result: Json) -> Iterator[tuple[str, str]]:
     yield head_row(result)
 
 
+def _more_gaps(result: Json) -> list[str]:
+    return ["  and more gaps, which --json lists"] if len(result["gaps"]) > _SHOWN else []
+
+
 def _evidence(finding: Json) -> str:
     events = _some([str(event["seq"]) for event in finding["events"]])
     return f"{finding['calls']} call(s), event {events}, rung {finding['rung']}"
@@ -112,8 +118,3 @@ def _evals(evals: Json | None) -> str:
         return "none under this policy's profile"
     failed = f", failed {_some(evals['failed'])}" if evals["failed"] else ""
     return f"{evals['decision']}, {evals['passed']} of {evals['checks']} checks passed{failed}"
-
-
-def _some(names: list[str]) -> str:
-    more = f" and {len(names) - _SHOWN} more" if len(names) > _SHOWN else ""
-    return ", ".join(names[:_SHOWN]) + more

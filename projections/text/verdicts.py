@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterator
 
 from ...ledger.canonical import Json
-from .layout import completeness, head_row, indented, table
+from .layout import completeness, first_few, head_row, indented, table
 from .witnesses import witness_rows
 
 _RECORDS_SHOWN = 5
@@ -70,8 +70,7 @@ def blockers(report: Json) -> Iterator[str]:
         kind, _, check = text.partition(": ")
         kinds.setdefault(kind, []).append(check)
     for kind, checks in kinds.items():
-        more = f" and {len(checks) - _RECORDS_SHOWN} more" if len(checks) > _RECORDS_SHOWN else ""
-        yield f"{kind}: {', '.join(checks[:_RECORDS_SHOWN])}{more}" if checks[0] else kind
+        yield f"{kind}: {first_few(checks, _RECORDS_SHOWN)}" if checks[0] else kind
 
 
 def score_words(report: Json) -> str:

@@ -1,5 +1,7 @@
 """A dossier from a ledger, against the commands that answer each of its parts."""
 
+import json
+
 import pytest
 
 from kya import commands
@@ -40,6 +42,14 @@ def test_every_attempt_is_listed_and_a_later_pass_hides_none(world):
     assert text.startswith("# bot: Not reliable, reassess\n")
     for words in ("Adverse history", "out of credit", "1 fail, 1 pass", "Set aside: 1 run"):
         assert words in text
+
+
+def test_the_order_of_members_in_a_file_changes_no_byte(world):
+    world.run()
+    manifest, policy = (dict(reversed(each.items())) for each in (world.manifest, world.policy))
+    one = dossier(world.ledger, manifest, policy, now=(now := world.clock()))
+    other = dossier(world.ledger, world.subject, world.policy, now=now)
+    assert json.dumps(one.json) == json.dumps(other.json)
 
 
 def test_incidents_show_their_state_and_an_appeal_closes_none(world):

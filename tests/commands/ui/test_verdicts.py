@@ -110,6 +110,7 @@ def test_a_policy_that_a_writer_chose_earns_no_green(world, origin):
     with showing(world.ledger) as site:
         listing = site.get("/")
         assert origin in listing.rows[0][1] and not listing.has_green
+        assert "Reliable on their own terms1" in listing.text
         assert site.get(AGENT).answer == ("plain", "Reliable on its own terms")
 
 

@@ -63,6 +63,7 @@ def test_text_adds_no_element_to_either_page(text):
 @given(TEXTS.filter(str.strip))
 @example(HOSTILE)
 @example("1. one")
+@example("1.")
 @example("    indented")
 def test_text_at_the_start_of_a_line_reads_as_it_was_written(text):
     markup = rendered(b.Page("Dossier", "Title", [b.Text(text)]))
