@@ -16,6 +16,7 @@ from kya.ledger import Ledger, RefusedError
 from kya.ledger.errors import ForkError, RollbackError
 from kya.ledger.times import from_millis
 from tests.ledger.support import hashed
+from tests.torture.model.episodes import EPISODES
 from tests.torture.model.oracle import DAY, HOUR, MANIFEST_LIFE, Oracle, Wishes
 from tests.torture.model.stage import RUNNERS, Stage
 from tests.world import EVALUATOR
@@ -143,7 +144,11 @@ class Parties(RuleBasedStateMachine):
         if measured:
             self._run(self.asked, "assessor", "pass", EVALUATOR)
 
-    # Hypothesis leaves most rules out of each history, so these two pairs would seldom meet.
+    # Hypothesis leaves most rules out of each history, so these steps would seldom meet.
+
+    @rule(episode=st.sampled_from(EPISODES), by=SIGNER)
+    def play(self, episode, by):
+        episode(self, by)
 
     @action(by=SIGNER, system=st.sampled_from("12"))
     def renew_after_an_incident(self, by, system):

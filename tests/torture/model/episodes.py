@@ -1,0 +1,27 @@
+"""Steps that only matter in one order, which chance alone leaves out of a whole run too often."""
+
+from tests.torture.model.oracle import DAY, HOUR
+from tests.world import EVALUATOR
+
+
+def outlive_an_assessment(parties, by):
+    parties.renew(system=parties.asked.system, measured=True)
+    parties.keep_an_assessment()
+    parties.change_terms(change="age")
+    parties.wait(time=3 * DAY, sealed=True)
+
+
+def miss_a_deadline_and_retry(parties, by):
+    parties.plan(back=0, by=by, attempts=2, evaluator=EVALUATOR)
+    parties.wait(time=2 * HOUR, sealed=True)
+    parties.abandon(back=0, by=by, backdated=0)
+    parties.retry(back=0, by=by)
+
+
+def find_out_a_theft(parties, by):
+    parties.use_a_stolen_key(name="reviewer" if by == "reviewer" else "colleague")
+    if parties.stolen:  # a retired key is of no use to a thief
+        parties.declare_a_compromise(back=0)
+
+
+EPISODES = (outlive_an_assessment, miss_a_deadline_and_retry, find_out_a_theft)
