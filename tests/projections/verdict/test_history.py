@@ -226,18 +226,27 @@ def test_a_plan_made_after_the_fact_plans_nothing(world):
     assert world.currency(strict).triggers == ["unplanned-run"]
 
 
-@pytest.mark.parametrize("kind", ["item-results", "pass-rate-evaluator"])
-def test_a_correction_of_what_lies_behind_the_receipts(world, kind):
+def run_at_a_pass_rate(world, rate):
     rated = {"rule": "it passes", "planned": 1, "itemsDigest": hashed("items")}
     evaluator = {
         "schema": PASS_RATE_EVALUATOR,
         "format": "junit",
         "task": "t",
         "taskDigest": hashed("t"),
-        "passRate": "1",
+        "passRate": rate,
         "checks": [{"id": check, **rated} for check in CHECKS],
     }
     end_by_hand(world, world.plan(evaluator=evaluator), Run(PASSING, items=ITEMS))
+
+
+def test_a_verdict_states_the_rate_that_its_checks_needed(world):
+    run_at_a_pass_rate(world, "3/5")
+    assert world.currency().json["passRate"] == "3/5"
+
+
+@pytest.mark.parametrize("kind", ["item-results", "pass-rate-evaluator"])
+def test_a_correction_of_what_lies_behind_the_receipts(world, kind):
+    run_at_a_pass_rate(world, "1")
     world.correct(world.latest(kind).seq)
     assert world.currency().triggers == ["evidence-corrected"]
 

@@ -18,7 +18,7 @@ AREAS = {
         (
             *_in("tests/ledger", "test_audit", "test_views", "test_authority", "test_pins"),
             *_in("tests/ledger", "test_single_faults", "test_audit_since"),
-            *_in("tests/ledger", "test_upgrades", "test_mirror"),
+            *_in("tests/ledger", "test_upgrades", "test_mirror", "test_headers"),
         ),
     ),
     "plain": Area(_in("ledger", "plain"), _in("tests/ledger", "test_plain", "test_plain_shapes")),
