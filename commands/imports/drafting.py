@@ -9,19 +9,21 @@ from ...ledger.envelopes import sign
 from ...ledger.errors import RefusedError
 from ...ledger.events import Event
 from ...ledger.keys import SigningKey
-from ...ledger.streams import agent_stream
+from ...ledger.records.campaign import ENDING, PASS_RATE_EVALUATOR, PLAN
+from ...ledger.streams import agent_stream, document_stream, subject_stream
 from ...ledger.views import View
 from ...projections.campaigns.accounts import Account, campaign_needs
 from ...projections.campaigns.attempts import Attempt
 from ...projections.campaigns.items import rated_outcome, tally
 from ...projections.corrections import Corrections
+from ...projections.documents import find_document
 from ...projections.verdict.question import Subject, manifests_of
 from ..evaluations.attempts import AttemptRecords, Run
 from ..evaluations.campaigns import records_for, require_allowed, require_covered, untied
 from ..evaluations.planning import Contract
 from ..starting.starters import covers, reused
 from ..statements.amendments import correction_of
-from .earlier import Earlier, endings_of_series
+from .earlier import Earlier, is_of_series
 from .logs import EvalLog, fingerprint, one_line
 
 
@@ -45,7 +47,8 @@ Decision = tuple[list[Json], Placed]
 class Draft:
     """One log on its way in. `contract` has one manifest, which an `exact` user chose.
 
-    `campaign` and `attempt` name the plan to fill, if any.
+    `campaign` and `attempt` name the plan to fill, if any. Without `rate_chosen`, the pass rate
+    is only the default.
     """
 
     log: EvalLog
@@ -56,6 +59,7 @@ class Draft:
     exact: bool
     campaign: str | None
     attempt: str | None
+    rate_chosen: bool
 
     @property
     def manifest(self) -> Json:
@@ -83,6 +87,8 @@ class Draft:
         campaigns = {ending.claimed["campaign"] for ending in self._endings(view)}
         for campaign in filter(None, {*campaigns, self.campaign}):
             yield from campaign_needs(campaign)(view)
+        if not self.rate_chosen:
+            yield from map(document_stream, self._earlier_evaluators(view))
 
     def decide(self, view: View) -> Decision:
         earlier = [entry for ending in self._endings(view) for entry in self._alike(view, ending)]
@@ -103,12 +109,36 @@ class Draft:
             manifest = entry.account.manifest(entry.attempt.subject)
             if _can_retry(entry, self.key) and covers(manifest, self.began, self.ended):
                 return self._retry(entry)
+        if not self.rate_chosen:
+            self._refuse_forgotten_rate(view)
         return self._plan_after_the_fact(view)
 
-    def _endings(self, view: View) -> list[Event]:
+    def _of_agent(self, view: View, kind: str) -> list[Event]:
+        """Return what has been read so far of the agent's subjects, by the keys that count."""
         agent = self.manifest["agent"]["id"]
         known = manifests_of(view, agent) if agent_stream(agent) in view.streams else {}
-        return list(endings_of_series(view, known, self.log, self._counts))
+        read = (stream for stream in map(subject_stream, known) if stream in view.streams)
+        return [event for name in read for event in view.events(name, kind) if self._counts(event)]
+
+    def _endings(self, view: View) -> list[Event]:
+        return [each for each in self._of_agent(view, ENDING) if is_of_series(each, self.log)]
+
+    def _earlier_evaluators(self, view: View) -> list[str]:
+        """Return those of the agent's plans, the last used first."""
+        plans = sorted(self._of_agent(view, PLAN), key=lambda plan: -plan.seq)
+        return list(dict.fromkeys(plan.claimed["evaluatorDigest"] for plan in plans))
+
+    def _refuse_forgotten_rate(self, view: View) -> None:
+        """A run failed by a forgotten flag would count against its build, and cannot be undone."""
+        for name in self._earlier_evaluators(view):
+            last = find_document(view, name, PASS_RATE_EVALUATOR)
+            if last and (last["format"], last["task"]) == (self.log.format, self.log.task):
+                if Fraction(last["passRate"]) == self.pass_rate:
+                    return
+                raise RefusedError(
+                    f"the last run of {self.log.task} was held to --pass-rate {last['passRate']}; "
+                    "give that again, or --pass-rate 1 to ask for every item"
+                )
 
     def _counts(self, event: Event) -> bool:
         """A stranger who may write must not be able to claim a run, or a manifest, first."""

@@ -1,12 +1,12 @@
 """Whether a log is new, known, a continuation, or at odds with what was imported before."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from ...ledger.canonical import Json
 from ...ledger.events import Event
-from ...ledger.records.campaign import ENDING, PLAN
-from ...ledger.streams import campaign_stream, subject_stream
+from ...ledger.records.campaign import PLAN
+from ...ledger.streams import campaign_stream
 from ...ledger.views import View
 from ...projections.campaigns.accounts import Account
 from ...projections.campaigns.attempts import Attempt
@@ -15,16 +15,10 @@ from .logs import EvalLog
 Key = tuple[str, str, int]
 
 
-def endings_of_series(
-    view: View, subjects: Iterable[str], log: EvalLog, counts: Callable[[Event], bool]
-) -> Iterator[Event]:
-    """Yield the endings that name this log's run or its retries, by the keys that count."""
-    for subject in subjects:
-        if subject_stream(subject) in view.streams:
-            for ending in view.events(subject_stream(subject), ENDING):
-                origin = ending.claimed["imported"] or {}
-                if (origin.get("format"), origin.get("series")) == (log.format, log.series):
-                    yield from filter(counts, [ending])
+def is_of_series(ending: Event, log: EvalLog) -> bool:
+    """Whether an ending names this log's run, or one of its retries."""
+    origin = ending.claimed["imported"] or {}
+    return (origin.get("format"), origin.get("series")) == (log.format, log.series)
 
 
 @dataclass(frozen=True)

@@ -98,7 +98,8 @@ def import_log(
         log, contract = wishes.on_its_own(log, ledger, key, now)
 
     with path.open("rb") as content, kept_original(ledger, content) as original:
-        draft = Draft(log, contract, original, key, now, manifest is not None, campaign, attempt)
+        exact, rate_chosen = manifest is not None, pass_rate is not None or bool(campaign)
+        draft = Draft(log, contract, original, key, now, exact, campaign, attempt, rate_chosen)
         committed = commit(ledger, draft.needs, draft.decide)
     if not committed.added:
         ledger.originals.remove(original)

@@ -47,8 +47,11 @@ def importing(path: Path) -> Iterator[None]:
         raise RefusedError(f"cannot import {path}: {error}") from None
     except _MISSHAPEN as error:
         # Only the members that we read are checked, and each by being used.
-        fault = f"it lacks {error}" if isinstance(error, KeyError) else f"{error!s:.200}"
-        raise RefusedError(f"cannot import {path}: not as its tool writes it: {fault}") from None
+        faults = {KeyError: f"it lacks {error}", TypeError: "a value is of the wrong type"}
+        fault = faults.get(type(error), f"{error!s:.200}")
+        raise RefusedError(
+            f"cannot import {path}: not as its tool writes it: {fault}; give the tool's own file"
+        ) from None
 
 
 def kind_of(path: Path) -> str:
