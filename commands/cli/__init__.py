@@ -14,8 +14,10 @@ from ...ledger.errors import (
     UpgradeNeededError,
     VerificationError,
 )
+from . import progress
 from .groups import RootGroup
 from .invocation import Invocation, ledger_option
+from .mistakes import path_advice
 from .output import INTERRUPTED, NOT_VERIFIED, REFUSED, print_json, warn
 
 _COMMANDS = {
@@ -133,9 +135,10 @@ def kya() -> None:
 def run(arguments: Sequence[str]) -> int:
     """Run one command line and return its exit code. No traceback reaches the user."""
     invocation = Invocation()
-    asked = ["--help"] if list(arguments) in ([], ["help"]) else list(arguments)
+    asked = list(arguments) or ["--help"]
     try:
-        return kya.main(asked, "kya", standalone_mode=False, obj=invocation) or 0
+        with progress.shown():
+            return kya.main(asked, "kya", standalone_mode=False, obj=invocation) or 0
     except click.UsageError as error:
         command = error.ctx.command_path if error.ctx else "kya"
         if isinstance(error, click.exceptions.NoArgsIsHelpError):
@@ -150,16 +153,17 @@ def run(arguments: Sequence[str]) -> int:
         return NOT_VERIFIED
     except StorageError as error:
         kind = "unknown" if isinstance(error, OutcomeUnknownError) else "storage"
-        return _fail(invocation, kind, str(error))
+        return _fail(invocation, kind, f"{error}{path_advice(error)}")
     except MemoryError:
         return _fail(
             invocation, "refused", "out of memory: the input is too large for this machine"
         )
     except (KyaError, click.ClickException) as error:
         kind = "upgrade" if isinstance(error, UpgradeNeededError) else "refused"
-        return _fail(invocation, kind, str(error))
+        return _fail(invocation, kind, f"{error}{path_advice(error)}")
     except OSError as error:
-        return _fail(invocation, "refused", f"{error.filename or 'I/O'}: {error.strerror or error}")
+        message = f"{error.filename or 'I/O'}: {error.strerror or error}{path_advice(error)}"
+        return _fail(invocation, "refused", message)
     except Exception as error:
         if os.environ.get("KYA_DEBUG"):
             raise

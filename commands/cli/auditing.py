@@ -15,15 +15,15 @@ from ..answers import replaying
 from .flags import option
 from .invocation import Invocation, now_option, reads
 from .options import at_head
-from .output import print_json
-from .values import DIGEST, FILE, FileOrText
+from .output import print_json, warn
+from .values import DIGEST, PIN_FILE, FileOrText, is_file
 
 
 @click.command()
 @at_head
 @option(
     "--since",
-    type=FILE,
+    type=PIN_FILE,
     metavar="PIN",
     help="As --pin, but what this pin's last audit passed is only shown to be unchanged.",
 )
@@ -84,11 +84,14 @@ def replay(invocation: Invocation, head: str, campaign: str | None) -> None:
     context = click.get_current_context()
     digest = DIGEST.convert(head, context.command.params[0], context)
     result = replaying.replay(invocation.ledger(), digest, campaign=campaign, now=invocation.now)
+    # Not in the answer, whose bytes are the same for every copy that holds this head.
+    if later := invocation.ledger().view().seal.seq - result.json["headSeq"]:
+        warn(f"The ledger has {later} event(s) after this head, which the replay leaves out.")
     invocation.show(result.json, replay_text(result.json), yes=result.complete)
 
 
 def _is_json_file(given: str) -> bool:
-    return len(given) < 250 and Path(given).is_file() and "{" in read_text(Path(given))
+    return is_file(given) and "{" in read_text(Path(given))
 
 
 def _audit_text(result: Json) -> Iterator[str]:
@@ -100,6 +103,8 @@ def _audit_text(result: Json) -> Iterator[str]:
     else:
         yield f"{verdict}: a slice of {counts}; every signature and stream proof holds."
         yield "For the rest of the ledger, a slice takes its seal's word."
+    if result["whole"] and result["events"] > result["headSeq"] + 1:
+        yield f"The head vouches for none of the events after event {result['headSeq']}."
     if earlier := result["auditedEarlier"]:
         yield f"The first {earlier} events are, byte for byte, those that the last audit passed."
     yield from table([("ledger", f"{result['ledger']} ({result['origin']})"), head_row(result)])

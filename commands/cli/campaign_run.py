@@ -13,6 +13,7 @@ from tqdm import tqdm
 from ...ledger.canonical import Json
 from ...projections.text.runs import attempt_text, run_text
 from ..evaluations.runner import MAX_JOBS, Watcher, run_campaign
+from . import progress
 from .adapter_options import adapter_options
 from .flags import option
 from .invocation import Invocation, writes
@@ -69,6 +70,7 @@ def _stop_on_signal() -> Iterator[Event]:
 
 @contextmanager
 def _watching(*, quiet: bool) -> Iterator[Watcher]:
+    progress.end()  # this bar knows its total, and goes on between attempts
     with tqdm(unit=" checks", leave=False, disable=not sys.stderr.isatty()) as bar:
 
         def ended(attempt: Json) -> None:

@@ -21,6 +21,7 @@ from ..arguments import as_policy
 from ..lookup import find_event
 from ..transparency import checkpoints, forks
 from ..transparency.fetching import fetch_published
+from . import progress
 from .flags import option
 from .groups import Group
 from .invocation import (
@@ -34,7 +35,7 @@ from .invocation import (
 )
 from .note_keys import log_keys_option
 from .options import head_option, together
-from .output import NOT_VERIFIED, command_line, progress_bar
+from .output import NOT_VERIFIED, command_line
 from .values import FILE, WHERE
 
 _offline = together(json_option, pass_invocation)
@@ -146,7 +147,7 @@ def fetch(invocation: Invocation, site: str, out: Path, log_keys: tuple[NoteKey,
     \b
     kya checkpoint fetch https://example.org/ledger --log-key log.vkey --out evidence.jsonl
     """
-    result = fetch_published(site, out, log_keys, progress_bar("records")).json
+    result = fetch_published(site, out, log_keys, progress.counter("records")).json
     lines = [
         "Audited {events} events, and wrote them to {out}.".format_map(result),
         *table([("ledger", result["ledger"]), head_row(result)]),

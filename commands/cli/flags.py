@@ -5,7 +5,7 @@ from typing import Any, TypeVar
 
 import click
 
-from .values import DIGEST, DURATION, FILE, KEY, SUBJECT, WAIT, FileOrText, Text
+from .values import DIGEST, DURATION, FILE, KEY, PIN_FILE, SUBJECT, WAIT, FileOrText, Text
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -34,7 +34,7 @@ MEANINGS: dict[str, tuple[Any, str]] = {
     "--name": (Text("name"), "The name to give it."),
     "--now": (Text("time"), "Take this ISO 8601 time as now."),
     "--out": (FILE, "Where to write."),
-    "--pin": (FILE, "A pin, which the ledger must extend."),
+    "--pin": (PIN_FILE, "A pin, which the ledger must extend."),
     "--policy": (FILE, "The policy: whom you trust, and how far."),
     "--port": (click.IntRange(0, 65535), "The port to listen on; 0 takes any."),
     "--profile": (FILE, "The profile, which lists the checks."),

@@ -1,6 +1,5 @@
 """The modes of `kya check`, and what it tells GitHub Actions."""
 
-import json
 import os
 from collections.abc import Iterable, Sequence
 from pathlib import Path
@@ -24,10 +23,11 @@ from ..answers import verdicts
 from ..answers.scores import read_indented
 from ..arguments import as_document, as_policy
 from ..questions import read_assessment
+from .advice import ways_out
 from .invocation import Invocation
 from .kya_files import kya_policy, require_file_mode
 from .modes import require_flags
-from .output import NOT_VERIFIED, REFUSED, answer_no_unless, in_github, say, tell_runner
+from .output import NOT_VERIFIED, REFUSED, answer_no_unless, as_json, in_github, say, tell_runner
 
 _PINNING = ("expect_policy_digest", "expect_evaluator_digest", "require_pins")
 _EITHER_FILE_MODE = (*_PINNING, "incidents", "fail_on", "allow_fixture")
@@ -71,7 +71,9 @@ def _over_a_ledger(invocation: Invocation, flags: Flags) -> tuple[Outcome, list[
         invocation.ledger(), flags["subject"], policy.document, **question, now=invocation.now
     ).json
     outcome = outcome_of(verdict, pins, "flag" if invocation.now else SYSTEM_CLOCK)
-    return outcome, _json_lines(verdict) if invocation.as_json else verdict_text(verdict)
+    if invocation.as_json:
+        return outcome, _json_lines(verdict)
+    return outcome, [*verdict_text(verdict), *ways_out(verdict, flags["policy"])]
 
 
 def _over_files(invocation: Invocation, flags: Flags) -> Outcome:
@@ -152,7 +154,7 @@ def _gate(invocation: Invocation, flags: Flags, pins: Pins, inputs_now: str | No
 
 
 def _json_lines(value: Json) -> list[str]:
-    return json.dumps(value, indent=2, sort_keys=True).split("\n")
+    return as_json(value).split("\n")
 
 
 def _tell_github(invocation: Invocation, report: github.StepReport) -> None:

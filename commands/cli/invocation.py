@@ -24,8 +24,9 @@ from ...ledger.ledger import Ledger
 from ...ledger.shapes import HASH
 from ...ledger.times import CLOCK_SKEW, later, system_clock, to_time
 from ..extras import require_extra
+from . import progress
 from .flags import Function, option
-from .output import answer_no_unless, command_line, print_json, progress_bar, say
+from .output import answer_no_unless, command_line, print_json, say
 from .values import KEY, WHERE
 
 DEFAULT_LEDGER = DEFAULT_FOLDER
@@ -84,7 +85,7 @@ class Invocation:
             passphrase=_passphrase,
             clock=self.clock,
             marks=os.environ.get("KYA_HEAD_MARKS") or None,
-            progress=progress_bar("records"),
+            progress=progress.counter("records"),
         )
         return click.get_current_context().with_resource(ledger)
 
@@ -152,6 +153,7 @@ def _passphrase() -> str | None:
     if secret := os.environ.get("KYA_KEY_PASSPHRASE"):
         return secret
     if sys.stdin and sys.stdin.isatty():
+        progress.end()
         return str(click.prompt("Passphrase of the key", hide_input=True, err=True))
     return None
 

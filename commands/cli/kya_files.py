@@ -7,9 +7,10 @@ from typing import Any
 
 import click
 
+from ...ledger.bundles import BUNDLE
 from ...ledger.canonical import Json, parse_container
 from ...ledger.errors import RefusedError
-from ...ledger.files import read_json
+from ...ledger.files import open_text, read_json
 from ...ledger.records.kya import MANIFEST_SHAPE, PROFILE_SHAPE
 from ...ledger.times import system_clock
 from ...projections.kya.assessment import ASSESSMENT, assess, check_report
@@ -20,9 +21,10 @@ from ...projections.kya.verification import verify as verify_record
 from ..answers.reports import write_assessment
 from ..arguments import as_document, as_policy
 from ..questions import read_assessment
+from . import progress
 from .invocation import Invocation, json_option
 from .modes import require_flags
-from .output import answer_no_unless, print_json
+from .output import answer_no_unless, command_line, print_json
 from .values import FILE
 
 _MAX_REQUEST_BYTES = 16 << 20
@@ -102,6 +104,9 @@ def verify(file: Path) -> None:
     \b
     kya verify evidence.json
     """
+    if file.is_dir() or _is_bundle(file):
+        audit = command_line("audit", "--ledger", file, "--head", "HEAD")
+        raise RefusedError(f"this checks a receipt or a report. For a ledger, run: {audit}")
     document = read_json(file)
     if isinstance(document, dict) and document.get("schema") == ASSESSMENT:
         check_report(document)
@@ -127,10 +132,16 @@ def conformance() -> None:
     """
     from ...projections.kya.conformance import answer
 
+    progress.end()
     request = sys.stdin.buffer.read(_MAX_REQUEST_BYTES + 1)
     if len(request) > _MAX_REQUEST_BYTES:
         raise RefusedError(f"the request is larger than {_MAX_REQUEST_BYTES:,} bytes")
     print_json(answer(parse_container(request.decode("utf-8-sig", "surrogateescape"))))
+
+
+def _is_bundle(path: Path) -> bool:
+    with open_text(path) as file:
+        return BUNDLE in file.readline(1 << 20)
 
 
 def _signed(envelope: Any, where: str) -> Json:

@@ -10,29 +10,33 @@ from typing import Any, BinaryIO
 
 import click
 
-from ...ledger.parallel import Progress, no_progress
+from . import progress
 
 REFUSED, NO, NOT_VERIFIED, INTERRUPTED = 1, 2, 3, 130
 
 
 def say(lines: Iterable[str]) -> None:
     for line in lines:
-        click.echo(_inert_in_github(_printable(line)))
+        _echo(_inert_in_github(_printable(line)))
 
 
 def warn(line: str) -> None:
-    click.echo(_inert_in_github(_printable(line)), err=True)
+    _echo(_inert_in_github(_printable(line)), err=True)
 
 
 def tell_runner(commands: Iterable[str], *, on_stderr: bool) -> None:
     """Print GitHub's workflow commands. No other output can be taken for one."""
     for line in commands:
-        click.echo(_printable(line), err=on_stderr)
+        _echo(_printable(line), err=on_stderr)
+
+
+def as_json(value: Any) -> str:
+    """Sorted and in ASCII, so that equal results are equal bytes on every machine."""
+    return json.dumps(value, indent=2, sort_keys=True)
 
 
 def print_json(value: Any) -> None:
-    """Sorted and in ASCII, so that equal results are equal bytes on every machine."""
-    click.echo(_inert_in_github(json.dumps(value, indent=2, sort_keys=True)))
+    _echo(_inert_in_github(as_json(value)))
 
 
 def write_bytes(file: BinaryIO) -> None:
@@ -52,15 +56,9 @@ def command_line(*words: object) -> str:
     return shlex.join(["kya", *map(str, words)])
 
 
-def progress_bar(unit: str) -> Progress:
-    """Return a counter that shows on a terminal, once the work has taken two seconds."""
-    if not sys.stderr.isatty():
-        return no_progress
-    from tqdm import tqdm
-
-    bar = tqdm(unit=f" {unit}", delay=2, leave=False)
-    click.get_current_context().call_on_close(bar.close)
-    return bar.update
+def _echo(text: str, *, err: bool = False) -> None:
+    progress.end()
+    click.echo(text, err=err)
 
 
 def _printable(line: str) -> str:

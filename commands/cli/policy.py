@@ -9,13 +9,13 @@ import click
 
 from ...ledger.canonical import Json, digest
 from ...ledger.errors import RefusedError
-from ...ledger.records.kya import RECEIPT, ROLES, SOURCES
+from ...ledger.records.kya import PROFILE_SHAPE, RECEIPT, ROLES, SOURCES
 from ...ledger.records.runtime import RUNGS
 from ...ledger.times import HOUR
 from ...ledger.transparency.notes import NoteKey
 from ...projections.policy import Policy
 from ...projections.text.layout import table
-from ..arguments import as_policy, as_subject
+from ..arguments import as_document, as_policy, as_subject
 from ..lookup import find_event
 from ..starting.policies import editing, put
 from ..starting.starters import trust_anchor
@@ -30,6 +30,7 @@ _file = click.argument("file", type=FILE)
 
 # The member that each flag of `set` writes: first those of KYA's policy, then the ledger's.
 _KYA_MEMBERS = {
+    "profile": "profileDigest",
     "min_score": "minScore",
     "min_coverage": "minCoverage",
     "min_independent_coverage": "minIndependentCoverage",
@@ -257,6 +258,7 @@ def _listing(entries: list[Json], key: NoteKey, url: str | None, remove: bool) -
     help="Whether a run counts only if its plan and start came first.",
 )
 @option("--evaluator", help="Only its receipts count.")
+@option("--profile", help="Only runs under it count.")
 @option("--ledger-id")
 @option(
     "--min-rung",
@@ -289,6 +291,8 @@ def set_(invocation: Invocation, file: Path, **flags: Any) -> None:
     kya policy set policy.json --max-evidence-age 7d --require-planned-runs
     """
     flags["approver"] = tuple(map(invocation.key_id, flags["approver"]))
+    if flags["profile"]:
+        flags["profile"] = digest(as_document(flags["profile"], PROFILE_SHAPE, "profile"))
     given = {flag: _as_json(value) for flag, value in flags.items() if value not in (None, ())}
     if not given:
         raise click.UsageError("Give a limit to set, such as --min-score 900.")
@@ -318,6 +322,7 @@ def _rows(found: Policy) -> Iterator[tuple[str, str | None]]:
     sources = " or ".join(kya["allowedSources"]) or "none"
     planned = ", planned in advance" if found.requires_planned_runs else ""
     yield "policy", f"{kya['id']} ({found.digest})"
+    yield "profile", found.profile
     yield "at least", least.format_map(kya)
     yield "evidence", f"{sources}, under {found.max_evidence_age / HOUR:g} hours old{planned}"
     yield "history", f"up to {found.max_adverse_runs} adverse run(s)"

@@ -5,6 +5,7 @@ from typing import Any
 import click
 
 from ..recording.proxy import Proxy
+from . import progress
 from .flags import option
 from .invocation import Invocation, key_option, ledger_option, pass_invocation
 from .options import subject_option
@@ -33,4 +34,5 @@ def record(invocation: Invocation, /, command: tuple[str, ...], **flags: Any) ->
     """
     given = {name: value for name, value in flags.items() if value is not None}
     proxy = Proxy(invocation.ledger(), **given, surface="mcp-stdio", key=invocation.key())
+    progress.end()
     raise click.exceptions.Exit(proxy.run_server(command))

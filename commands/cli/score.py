@@ -13,12 +13,13 @@ from ...projections.cards.inputs import EvidenceFloorError
 from ...projections.cards.verification import is_score_result
 from ...projections.text import scores as text
 from ..answers import scores
+from . import progress
 from .flags import option
 from .groups import Group
 from .invocation import Invocation, ledger_option, reads
 from .modes import require_flags
 from .options import at_head
-from .output import answer_no_unless, print_json, progress_bar, warn
+from .output import answer_no_unless, print_json, warn
 from .values import FILE
 
 _INVALID = 1  # KYA's exit code for a card that does not verify
@@ -77,7 +78,7 @@ def build(invocation: Invocation, **flags: Any) -> None:
 def _build_from_files(manifest: Path, runs: Path, out: Path) -> None:
     try:
         card = build_card(
-            read_json(manifest), scores.read_indented(runs), progress=progress_bar("draws")
+            read_json(manifest), scores.read_indented(runs), progress=progress.counter("draws")
         )
     except EvidenceFloorError as error:
         warn(f"kya: {error}")
@@ -106,7 +107,7 @@ def verify(invocation: Invocation, file: Path, card_only: bool) -> None:
         result = scores.verify_score(_ledger_for(invocation, file), document, str(file)).json
         invocation.show(result, text.verification_text(result))
     else:
-        result = verify_card(document, progress_bar("draws"))
+        result = verify_card(document, progress.counter("draws"))
         print_json(result)
     if not result["valid"]:
         raise click.exceptions.Exit(_INVALID)
@@ -132,7 +133,7 @@ def compare(invocation: Invocation, left: Path, right: Path, card_only: bool) ->
         result = scores.compare_results(_ledger_for(invocation, left), first, second)
         invocation.show(result, text.comparison_text(result), yes=result["comparable"])
         return
-    result = compare_cards(first, second, progress_bar("draws"))
+    result = compare_cards(first, second, progress.counter("draws"))
     print_json(result)
     answer_no_unless(result["comparable"])
 

@@ -1,5 +1,6 @@
 """The kinds of value that flags and arguments take, and what a shell completes for each."""
 
+import os
 import re
 from datetime import timedelta
 from pathlib import Path
@@ -8,9 +9,15 @@ from typing import Any
 import click
 
 from ...ledger.files import read_text
+from ...ledger.pins import PIN
 from ...ledger.shapes import HASH
 
+_MAX_DIGEST_FILE_BYTES = 300
 _UNITS = {"s": "seconds", "m": "minutes", "h": "hours", "d": "days"}
+
+
+def is_file(given: str | Path) -> bool:
+    return os.path.isfile(given)  # noqa: PTH113 - Path.is_file raises on a name that is too long
 
 
 class Text(click.ParamType[str]):
@@ -33,7 +40,19 @@ class _Path(click.Path):
     def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
         if value == "":  # as a path, that would be the current folder
             self.fail("it is empty.", param, ctx)
+        if value == "-":
+            self.fail("name a file; - does not stand for standard input or output.", param, ctx)
         return super().convert(value, param, ctx)
+
+
+class _Pin(_Path):
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        path = super().convert(value, param, ctx)
+        # A pin is kilobytes of JSON. Its reader has the words for every other fault.
+        is_short = is_file(value) and path.stat().st_size < _MAX_DIGEST_FILE_BYTES
+        if HASH.matches((read_text(path) if is_short else str(value)).strip().lower()):
+            self.fail("that is a head; `kya pin --head HEAD --out FILE` makes a pin.", param, ctx)
+        return path
 
 
 class _Digest(FileOrText):
@@ -41,10 +60,15 @@ class _Digest(FileOrText):
 
     def convert(self, value: str, param: click.Parameter | None, ctx: click.Context | None) -> str:
         text = value.strip().lower()
-        if not HASH.matches(text) and len(value) < 250 and Path(value).is_file():
+        if HASH.matches(text):
+            return text
+        found = "which is no file either"
+        if is_file(value):
             text = read_text(Path(value)).strip().lower()
+            found = "a pin, which goes after --pin" if PIN in text else "a file that holds none"
         if not HASH.matches(text):
-            self.fail(f"expected all 64 hex digits of a digest, got {value!r:.100}.", param, ctx)
+            expected = "expected all 64 hex digits of a digest"
+            self.fail(f"{expected}, got {value!r:.100}, {found}.", param, ctx)
         return text
 
 
@@ -84,6 +108,7 @@ class Wait(click.ParamType[float]):
 
 
 FILE = _Path("file")
+PIN_FILE = _Pin("file")
 DIR = _Path("dir")
 DIGEST = _Digest("digest")
 DURATION = _Duration()

@@ -1,5 +1,6 @@
 """`kya assess`, `kya currency` and `kya check`."""
 
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -7,6 +8,7 @@ import click
 
 from ...projections.text.verdicts import assessment_text, verdict_text
 from ..answers import verdicts
+from .advice import passed_over, ways_out
 from .flags import option
 from .invocation import Invocation, now_option, reads
 from .options import Decorator, at_head, evaluator_option, profile_option, together
@@ -60,7 +62,8 @@ def assess(invocation: Invocation, out: Path | None, **flags: Any) -> None:
         from ..answers.reports import write_assessment
 
         write_assessment(out, result.report)
-    invocation.show(result.json, assessment_text(result.json), yes=result.qualified)
+    note = passed_over(invocation.ledger(), flags["subject"], result.json)
+    invocation.show(result.json, chain(assessment_text(result.json), note), yes=result.qualified)
 
 
 @click.command()
@@ -87,7 +90,9 @@ def currency(invocation: Invocation, **flags: Any) -> None:
         return
     question = _of_ledger(flags, "manifest", "incidents")
     result = verdicts.currency(invocation.ledger(), **question, now=invocation.now)
-    invocation.show(result.json, verdict_text(result.json), yes=result.reliable)
+    note = passed_over(invocation.ledger(), flags["subject"], result.json)
+    lines = chain(verdict_text(result.json), note, ways_out(result.json, flags["policy"]))
+    invocation.show(result.json, lines, yes=result.reliable)
 
 
 @click.command()

@@ -94,5 +94,7 @@ def test_the_main_help_imports_no_command():
     assert "kya.commands.cli.start" in modules and modules.isdisjoint(loaded)
 
 
-def test_help_is_also_a_word(kya):
+def test_help_is_also_a_word_and_a_letter(kya):
+    assert kya("key", "new", "-h").out == kya("key", "new", "--help").out
+    assert kya("help").out == kya("-h").out == kya("--help").out
     assert kya("help", "key", "new").out == kya("key", "new", "--help").out
