@@ -1,60 +1,26 @@
 """The full audit: rebuild everything from the events, and hold every seal to the result."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from contextlib import closing
-from dataclasses import dataclass, field
 from itertools import chain
-from typing import Any
+from operator import itemgetter
 
+from .audit_batches import Batch, Passed, check_batch
 from .authority import Authority
 from .chain import Chain, frontier_after
 from .errors import ForkError, VerificationError
-from .events import Event, Header, StoredEvent, open_event, repeat_key
+from .events import Event, Header, StoredEvent, open_event
+from .findings import Findings, extend
 from .fingerprints import Fingerprint
-from .merkle import Frontier
+from .merkle import Frontier, leaf_hash
 from .parallel import Progress, batches, map_batches, no_progress
-from .records import RECORD_TYPES
-from .records.structure import HANDOVER, SEAL
+from .records.structure import SEAL
 from .sources import FullSource
 from .stores import Tables
 from .stores.sqlite import ScratchStore
-from .streams import LEDGER_STREAM
 from .views import View
 
-_MAX_LISTED = 100
-
-
-@dataclass
-class Findings:
-    """What a walk saw besides damage. None of it is tampering."""
-
-    events: int = 0
-    seals: int = 0
-    originals: int = 0
-    clock_reversals: list[int] = field(default_factory=list)
-    unknown_types: dict[str, bool] = field(default_factory=dict)  # type -> needs an upgrade
-    taken_over: int = 0  # events that an earlier audit checked, and this one found unchanged
-
-    @classmethod
-    def of_slice(cls, events: Sequence[Event]) -> "Findings":
-        findings = cls(seals=1)
-        for event in events:
-            findings.count(event.type, event.needs_upgrade)
-        return findings
-
-    def count(self, record_type: str, needs_upgrade: bool) -> None:
-        self.events += 1
-        if record_type not in RECORD_TYPES:
-            self.unknown_types[record_type] = needs_upgrade or self.unknown_types.get(
-                record_type, False
-            )
-
-
-# What the sequential checks need of an event whose own checks have passed: its header's members,
-# key id, repeat key, whether it needs an upgrade, and the event if they read its payload.
-# A plain tuple passes between processes several times as fast as a class.
-_Signed = tuple[tuple[Any, ...], str, bytes, bool, Event | None]
-_Failure = tuple[str, int | None]
+_STREAMS = itemgetter(2)
 
 
 class Auditor:
@@ -69,7 +35,7 @@ class Auditor:
         self._keep_events = keep_events
         self._chain = Chain(scratch)
         self._authority: Authority | None = None
-        self._previous: Header | None = None
+        self._last_header: bytes | None = None
 
     @classmethod
     def extending(cls, tables: Tables, view: View | None) -> "Auditor":
@@ -87,7 +53,7 @@ class Auditor:
         auditor._chain = Chain(
             tables, frontier, view.head, bytes.fromhex(view.seal.payload["index"])
         )
-        auditor._authority, auditor._previous = view.authority, view.seal.header
+        auditor._authority, auditor._last_header = view.authority, view.seal.stored.header
         return auditor
 
     @property
@@ -98,74 +64,54 @@ class Auditor:
         gap: list[VerificationError] = []
         pending: list[list[StoredEvent]] = []
 
-        def work() -> Iterator[tuple[int, list[bytes]]]:
-            start = self.size
+        def work() -> Iterator[Batch]:
+            start, before = self.size, self._last_header
             for batch in batches(_until_error(events, gap), lambda event: len(event.record)):
                 pending.append(batch)
-                self.history.add(flat := list(chain.from_iterable(batch)))
-                yield start, flat
-                start += len(batch)
+                self.history.add_lines(parts := list(chain.from_iterable(batch)))
+                yield Batch(start, before, parts)
+                start, before = start + len(batch), batch[-1].header
 
-        for passed, failure in map_batches(_check_batch, work()):
-            headers = [Header._make(signed[0]) for signed in passed]
-            self._chain.prefetch(
-                [signed[2] for signed in passed],
-                (name for header in headers for name in header.streams),
-            )
-            for stored, header, signed in zip(pending.pop(0), headers, passed, strict=False):
-                self._take(stored, header, signed)
+        for passed, findings, failure in map_batches(check_batch, work()):
+            self._take(pending.pop(0), passed)
             if failure:
                 raise VerificationError(*failure)
+            extend(self.findings, findings)
             progress(len(passed))
         if gap:  # reading runs ahead of checking, and the first bad event is the one to name
             raise gap[0]
 
     def finish(self) -> str:
         """Return the head that the walk ended on."""
-        if self._previous is None or self._chain.last is None:
+        if self._last_header is None:
             raise VerificationError("the ledger was emptied: it has no events, not even a genesis")
-        if self._previous.type != SEAL:
+        if Header.decode(self._last_header).type != SEAL:
             raise VerificationError("the ledger was cut after it: no seal follows", self.size - 1)
         self._chain.flush()
-        return self._chain.last
+        return leaf_hash(self._last_header).hex()
 
     def finish_at(self, seal: Event) -> None:
         if self.finish() != seal.digest:
             raise ForkError(f"the events given do not lead to the head given, {seal.digest}")
 
-    def _take(self, stored: StoredEvent, header: Header, signed: _Signed) -> None:
-        _, key_id, repeat, needs_upgrade, whole = signed
-        self._check_place(header)
-        if self._authority is None:
-            self._authority = Authority.found(whole or open_event(stored))
-        elif problem := self._authority.why_silenced(key_id, header.seq):
-            raise VerificationError(problem, header.seq)
-        elif whole and header.type == SEAL:
-            self._check_seal(whole, self._authority)
-        elif (first := self._chain.position_of(repeat)) is not None:
-            raise VerificationError(f"it repeats the record of event {first}", header.seq)
-        elif whole:
-            self._authority.follow(whole)
-        self._chain.add(header, stored.header, repeat, stored if self._keep_events else None)
-        self._previous = header
-        self.findings.count(header.type, needs_upgrade)
-
-    def _check_place(self, header: Header) -> None:
-        previous = self._previous
-        if previous is None:
-            return
-        if header.prev != self._chain.last:
-            raise VerificationError(
-                f"the chain breaks after it: event {header.seq} was written to follow another "
-                "event, so one of the two was changed",
-                previous.seq,
-            )
-        if previous.type == HANDOVER and header.type != SEAL:
-            raise VerificationError("it follows a handover, which must end its commit", header.seq)
-        if previous.type != SEAL and header.at != previous.at:
-            raise VerificationError("its time is not that of its commit", header.seq)
-        if header.at < previous.at and len(self.findings.clock_reversals) < _MAX_LISTED:
-            self.findings.clock_reversals.append(header.seq)
+    def _take(self, batch: list[StoredEvent], passed: list[Passed]) -> None:
+        """Run the checks that depend on all the events before."""
+        grown = self._chain
+        grown.prefetch([each[1] for each in passed], chain.from_iterable(map(_STREAMS, passed)))
+        for stored, (digest, key, streams, key_id, whole) in zip(batch, passed, strict=False):
+            authority = self._authority
+            if authority is None:
+                self._authority = Authority.found(open_event(stored))
+            elif authority.retired and (problem := authority.why_silenced(key_id, self.size)):
+                raise VerificationError(problem, self.size)
+            elif whole and whole.type == SEAL:
+                self._check_seal(whole, authority)
+            elif (first := grown.position_of(key)) is not None:
+                raise VerificationError(f"it repeats the record of event {first}", self.size)
+            elif whole:
+                authority.follow(whole)
+            grown.add(digest, key, streams, stored if self._keep_events else None)
+            self._last_header = stored.header
 
     def _check_seal(self, seal: Event, authority: Authority) -> None:
         authority.check_seal(seal)
@@ -194,19 +140,3 @@ def _until_error(
         yield from events
     except VerificationError as error:
         errors.append(error)
-
-
-def _check_batch(work: tuple[int, list[bytes]]) -> tuple[list[_Signed], _Failure | None]:
-    """Take headers and records in turn. Return those that pass, up to the first that does not."""
-    start, flat = work
-    passed: list[_Signed] = []
-    for seq, stored in enumerate(map(StoredEvent, flat[::2], flat[1::2]), start):
-        try:
-            event = open_event(stored, seq)
-            event.verify()
-        except VerificationError as error:
-            return passed, (error.problem, error.seq)
-        repeat = repeat_key(stored.record, event.type, event.key_id)
-        whole = event if event.type == SEAL or LEDGER_STREAM in event.header.streams else None
-        passed.append((tuple(event.header), event.key_id, repeat, event.needs_upgrade, whole))
-    return passed, None

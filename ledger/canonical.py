@@ -145,9 +145,14 @@ def _check_names(members: Json) -> bool:
         raise RefusedError("JSON member names must be strings") from None
 
 
+def sorted_json(value: Any) -> bytes:
+    """Return orjson's spelling, as a copy: its own result takes 4 KiB, however short."""
+    return b"%b" % orjson.dumps(value, option=orjson.OPT_SORT_KEYS)
+
+
 def _by_orjson(value: Any) -> bytes | None:
     try:
-        return orjson.dumps(value, option=orjson.OPT_SORT_KEYS)
+        return sorted_json(value)
     except orjson.JSONEncodeError:  # a lone surrogate
         return None
 

@@ -5,13 +5,13 @@ from functools import partial
 
 from .canonical import Json
 from .errors import VerificationError
-from .events import Event, Header, StoredEvent
+from .events import Event, StoredEvent
 from .index import Index
-from .merkle import Frontier, leaf_hash
+from .merkle import Frontier
 from .records.structure import SEAL
 from .sources import subtree
-from .stores import LOWEST_STORED_LEVEL, Rows, Tables
-from .streams import EMPTY, StreamTip, stream_key
+from .stores import LOWEST_STORED_LEVEL, Membership, Rows, Tables
+from .streams import EMPTY, StreamTip, state_after, stream_key
 
 _FLUSH_EVENTS = 4096
 _FLUSH_BYTES = 4 << 20
@@ -38,17 +38,21 @@ class Chain:
         known_nodes: dict[bytes, bytes] | None = None,
     ) -> None:
         self.frontier = frontier or Frontier()
-        self.last = last
+        self._last = bytes.fromhex(last or "")
         self._tables = tables
         self._index = Index(tables.index_node, index_root, known_nodes)
         self._rows = Rows()
         self._bytes = 0
-        self._tips: dict[str, tuple[bytes, StreamTip]] = {}
+        self._tips: dict[str, Membership] = {}
         self._unindexed: dict[bytes, bytes] = {}
 
     @property
     def size(self) -> int:
         return self.frontier.size
+
+    @property
+    def last(self) -> str | None:
+        return self._last.hex() if self._last else None
 
     def prefetch(self, repeat_keys: Collection[bytes], streams: Iterable[str]) -> None:
         """Let the store fetch in one go what adding these will ask of it."""
@@ -59,33 +63,27 @@ class Chain:
         return self._tables.lookup(repeat_key) if seq is None else seq
 
     def tip(self, name: str) -> StreamTip:
-        return self._entry(name)[1]
+        return StreamTip(*(self._tips.get(name) or self._stored_tip(name))[2:])
 
     def add(
-        self, header: Header, encoded: bytes, repeat_key: bytes, stored: StoredEvent | None
-    ) -> bytes:
-        """Add the next event and return its digest. Without `stored`, keep only derived rows."""
-        rows, seq, digest = self._rows, header.seq, leaf_hash(encoded)
+        self, digest: bytes, key: bytes, streams: Iterable[str], stored: StoredEvent | None
+    ) -> None:
+        """Add the next event, found by `key`. Without `stored`, keep only derived rows."""
+        rows, tips, seq = self._rows, self._tips, self.frontier.size
         if stored:
             rows.events.append((seq, *stored))
             self._bytes += len(stored.record)
-        rows.lookup[digest if header.type == SEAL else repeat_key] = seq
-        for node in self.frontier.add(digest):
-            if node[0] >= LOWEST_STORED_LEVEL:
-                rows.tree_nodes.append(node)
-        for name in header.streams:
-            key, tip = self._entry(name)
-            tip = tip.after(digest)
-            self._tips[name] = key, tip
-            self._unindexed[key] = tip.state
-            rows.stream_events.append((key, seq, tip.length, tip.state))
-        self.last = digest.hex()
-        if (
-            len(rows.lookup) + len(rows.stream_events) > 2 * _FLUSH_EVENTS
-            or self._bytes > _FLUSH_BYTES
-        ):
+        rows.lookup[key] = seq
+        rows.tree_nodes += self.frontier.add(digest)[LOWEST_STORED_LEVEL - 1 :]
+        for name in streams:
+            stream, _, length, state = tips.get(name) or self._stored_tip(name)
+            self._unindexed[stream] = state = state_after(state, digest)
+            tips[name] = row = stream, seq, length + 1, state
+            rows.stream_events.append(row)
+        self._last = digest
+        derived = len(rows.lookup) + len(rows.stream_events)
+        if derived > 2 * _FLUSH_EVENTS or self._bytes > _FLUSH_BYTES:
             self.flush()
-        return digest
 
     def seal_payload(self, ledger_id: str, at: str) -> Json:
         """Return what a true seal of everything so far states."""
@@ -112,12 +110,11 @@ class Chain:
         self._index.update(self._unindexed)
         self._unindexed.clear()
 
-    def _entry(self, name: str) -> tuple[bytes, StreamTip]:
-        if name not in self._tips:
-            key = stream_key(name)
-            tip = self._tables.stream_tip(key, self.size)
-            # The index is checked against the last seal, so this check covers the table too.
-            if tip.state != self._index.state(key):
-                raise VerificationError(f"the stored stream {name} does not match the newest seal")
-            self._tips[name] = key, tip
+    def _stored_tip(self, name: str) -> Membership:
+        key = stream_key(name)
+        tip = self._tables.stream_tip(key, self.size)
+        # The index is checked against the last seal, so this check covers the table too.
+        if tip.state != self._index.state(key):
+            raise VerificationError(f"the stored stream {name} does not match the newest seal")
+        self._tips[name] = key, -1, *tip
         return self._tips[name]

@@ -16,6 +16,11 @@ _PROOF = Object(dict.fromkeys(("algorithm", "keyId", "publicKey", "signature"), 
 SIGNATURE_SHAPE = re.compile("[A-Za-z0-9_-]{86}")
 _FROM_BASE64URL = bytes.maketrans(b"-_", b"+/")
 
+# In a canonical envelope the proof comes last and has one length, so its parts can be cut out.
+PAYLOAD_BYTES = slice(len('{"payload":'), -340)
+SIGNER_BYTES = slice(-340, -89)
+SIGNATURE_BYTES = slice(-89, -3)
+
 
 class EnvelopeError(RefusedError):
     """`code` is KYA's name for the first step that failed; `fault` says where and why."""
@@ -48,7 +53,9 @@ def sign(payload: Json, key: SigningKey) -> Json:
 def verify_envelope(envelope: Any, payload_shape: Shape) -> PublicKey:
     """Return the signer, or raise EnvelopeError. Whether to trust it is the caller's question."""
     key = check_form(envelope, payload_shape)
-    check_signature(envelope, key, signing_input(envelope["payload"]))
+    check_signature(
+        envelope["proof"]["signature"].encode(), key, signing_input(envelope["payload"])
+    )
     return key
 
 
@@ -65,9 +72,9 @@ def check_form(envelope: Any, payload_shape: Shape) -> PublicKey:
     return signer_named_by(envelope["proof"])
 
 
-def check_signature(envelope: Json, key: PublicKey, message: bytes) -> None:
-    signature = envelope["proof"]["signature"].encode().translate(_FROM_BASE64URL)
-    if not key.verifies(message, binascii.a2b_base64(signature + b"==")):
+def check_signature(signature: bytes, key: PublicKey, message: bytes) -> None:
+    """Take the signature as a well-formed proof spells it."""
+    if not key.verifies(message, binascii.a2b_base64(signature.translate(_FROM_BASE64URL) + b"==")):
         raise _bad_proof("SIGNATURE_INVALID", "signature", "does not match the payload and the key")
 
 

@@ -1,16 +1,17 @@
 """An event is a record's place in history: a small header that names it and chains it."""
 
+import hashlib
 import re
 from typing import NamedTuple
 
 import orjson
 
-from .canonical import Json, canon, parse_stored, sha256
-from .envelopes import check_form, check_signature
+from .canonical import Json, canon, parse_stored, sha256, sorted_json
+from .envelopes import PAYLOAD_BYTES, SIGNATURE_BYTES, check_form, check_signature
 from .errors import RefusedError, UpgradeNeededError, VerificationError
 from .keys import PublicKey
 from .merkle import leaf_hash
-from .plain import PLAIN_TIME, read_plain
+from .plain import PLAIN_HASH, PLAIN_TIME, read_plain
 from .records import ANY_PAYLOAD, RECORD_TYPES
 from .records.structure import FORMAT, GENESIS
 from .shapes import HASH, TIME, Array, Integer, Nullable, Object, Pattern
@@ -31,12 +32,11 @@ _HEADER = Object(
 _PLAIN_NAME = r"[!#-\[\]-~]{1,256}"
 # Nearly every header matches, and one that does is canonical and has the shape above.
 _PLAIN_HEADER = re.compile(
-    rf'\{{"at":"({PLAIN_TIME})","prev":"([0-9a-f]{{64}})","record":"([0-9a-f]{{64}})",'
+    rf'\{{"at":"({PLAIN_TIME})","prev":"({PLAIN_HASH})","record":"({PLAIN_HASH})",'
     rf'"seq":([1-9][0-9]{{0,14}}),"streams":\[(?:"({_PLAIN_NAME})"(?:,"({_PLAIN_NAME})")?)?\],'
     rf'"type":"({_PLAIN_NAME})"\}}',
     re.ASCII,
 )
-_PAYLOAD_STARTS = len(b'{"payload":')
 
 
 class StoredEvent(NamedTuple):
@@ -55,19 +55,25 @@ class Header(NamedTuple):
     type: str
 
     def encode(self) -> bytes:
-        # The members are in sorted order and hold only ASCII and integers, so this is canonical.
+        # The members hold only ASCII and integers, so this is canonical.
         at, prev, record, seq, streams, kind = self
-        return orjson.dumps(
+        return sorted_json(
             {"at": at, "prev": prev, "record": record, "seq": seq, "streams": streams, "type": kind}
         )
 
     @classmethod
-    def decode(cls, raw: bytes, seq: int | None = None) -> "Header":
+    def if_plain(cls, raw: bytes) -> "Header | None":
         if plain := _PLAIN_HEADER.fullmatch(raw.decode("latin-1")):
             at, prev, record, number, first, second, kind = plain.groups()
             if not second or first < second:
                 streams = (first, second) if second else (first,) if first else ()
-                return cls(at, prev, record, int(number), streams, kind)
+                return cls._make((at, prev, record, int(number), streams, kind))
+        return None
+
+    @classmethod
+    def decode(cls, raw: bytes, seq: int | None = None) -> "Header":
+        if plain := cls.if_plain(raw):
+            return plain
         try:
             members = orjson.loads(raw)
             _HEADER.check(members)
@@ -88,7 +94,7 @@ class Event:
 
     __slots__ = (
         *("header", "digest", "stored", "signer", "claimed"),
-        *("seq", "type", "key_id", "_envelope", "_is_canonical", "_is_verified"),
+        *("seq", "type", "key_id", "_parsed", "_is_verified"),
     )
 
     def __init__(
@@ -96,21 +102,21 @@ class Event:
         header: Header,
         stored: StoredEvent,
         signer: PublicKey,
-        envelope: Json,
-        is_canonical: bool = False,
+        payload: Json,
+        parsed: Json | None = None,
     ) -> None:
+        """`parsed` is the whole envelope, unless the record is known to be canonical."""
         self.header, self.stored, self.signer = header, stored, signer
         self.digest = leaf_hash(stored.header).hex()
         self.seq, self.type, self.key_id = header.seq, header.type, signer.id
-        self.claimed: Json = envelope["payload"]
-        self._envelope, self._is_canonical, self._is_verified = envelope, is_canonical, False
+        self.claimed, self._parsed, self._is_verified = payload, parsed, False
 
     @classmethod
     def verified(
-        cls, header: Header, stored: StoredEvent, signer: PublicKey, envelope: Json
+        cls, header: Header, stored: StoredEvent, signer: PublicKey, payload: Json
     ) -> "Event":
         """Return the event of a record whose signature this process has just checked."""
-        event = cls(header, stored, signer, envelope)
+        event = cls(header, stored, signer, payload)
         event._is_verified = True
         return event
 
@@ -133,7 +139,8 @@ class Event:
     @property
     def envelope(self) -> Json:
         self.verify()
-        return self._envelope
+        self._parsed = self._parsed or parse_stored(self.stored.record)
+        return self._parsed
 
     @property
     def needs_upgrade(self) -> bool:
@@ -143,11 +150,11 @@ class Event:
     def verify(self) -> None:
         if self._is_verified:
             return
+        record = self.stored.record
         try:
-            if not self._is_canonical and canon(self._envelope) != self.stored.record:
+            if self._parsed and canon(self._parsed) != record:
                 raise RefusedError("it is not in canonical form")
-            message = signed_part(self.stored.record, self.type)
-            check_signature(self._envelope, self.signer, message)
+            check_signature(record[SIGNATURE_BYTES], self.signer, signed_part(record, self.type))
         except RefusedError as error:
             raise VerificationError(f"its record is invalid: {error}", self.seq) from None
         self._is_verified = True
@@ -162,13 +169,13 @@ def stored_from_json(event: Json) -> StoredEvent:
 
 
 def signed_part(record: bytes, record_type: str) -> bytes:
-    """Cut the signing input out of a canonical envelope, whose proof is its last member."""
-    return record_type.encode() + b"\n" + record[_PAYLOAD_STARTS : record.rindex(b',"proof":')]
+    """Cut the signing input out of a canonical envelope."""
+    return b"%b\n%b" % (record_type.encode(), record[PAYLOAD_BYTES])
 
 
 def repeat_key(record: bytes, record_type: str, key_id: str) -> bytes:
     """Identify a record by signer and payload alone: a signer can make many valid signatures."""
-    return sha256(key_id.encode() + signed_part(record, record_type))
+    return sha256(f"{key_id}{record_type}\n".encode() + record[PAYLOAD_BYTES])
 
 
 def open_event(stored: StoredEvent, seq: int | None = None) -> Event:
@@ -176,15 +183,17 @@ def open_event(stored: StoredEvent, seq: int | None = None) -> Event:
     header = Header.decode(stored.header, seq)
     if seq is not None and header.seq != seq:
         raise VerificationError(f"it is missing or moved: event {header.seq} is in its place", seq)
-    if sha256(stored.record).hex() != header.record:
+    if hashlib.sha256(stored.record).hexdigest() != header.record:
         raise VerificationError(
             f"its {header.type} record was altered: it no longer has the digest in its header",
             header.seq,
         )
     try:
-        plain = read_plain(stored.record, header.type)
-        envelope, signer = plain or _read_fully(stored.record, header)
-        payload = envelope["payload"]
+        if plain := read_plain(stored.record, header.type):
+            (payload, signer), parsed = plain, None
+        else:
+            parsed, signer = _read_fully(stored.record, header)
+            payload = parsed["payload"]
         known = RECORD_TYPES.get(payload["schema"])
         streams = known.streams(payload, header.record) if known else header.streams
     except UpgradeNeededError:
@@ -197,7 +206,7 @@ def open_event(stored: StoredEvent, seq: int | None = None) -> Event:
         raise VerificationError("it is filed under the wrong streams", header.seq)
     if known and known.date(payload) > header.at:
         raise VerificationError("its record is dated after its commit", header.seq)
-    return Event(header, stored, signer, envelope, plain is not None)
+    return Event(header, stored, signer, payload, parsed)
 
 
 def _read_fully(record: bytes, header: Header) -> tuple[Json, PublicKey]:

@@ -5,6 +5,7 @@ import marshal
 from collections.abc import Iterable
 
 from .canonical import Json
+from .findings import MOST_LISTED
 from .shapes import HASH, Array, Integer, Object
 
 # What a pin remembers of an audit that reached `head`.
@@ -13,7 +14,7 @@ AUDIT_NOTE = Object(
         "head": HASH,
         "events": Integer(2),
         "seals": Integer(1),
-        "clockReversals": Array(Integer(), 0, 100),
+        "clockReversals": Array(Integer(), 0, MOST_LISTED),
         "history": HASH,
         "tables": HASH,
     }
@@ -24,17 +25,19 @@ _LIST_PREFIX_BYTES = 5
 
 
 class Fingerprint:
-    """It depends on the values and their order, and not on how they were batched.
-
-    The encoding is Python's own. Should it change, nothing matches, and the audit is a full one.
-    """
+    """It depends on the values and their order, and not on how they were batched."""
 
     def __init__(self) -> None:
         self._hash = hashlib.blake2b(digest_size=32)  # quick on every processor
 
-    def add(self, values: Iterable[object]) -> None:
+    def add_lines(self, lines: Iterable[bytes]) -> None:
+        """Canonical JSON holds no line feed, so as many lines with the same bytes are the same."""
+        self._hash.update(b"\n".join([*lines, b""]))
+
+    def add_rows(self, rows: list[object]) -> None:
+        """The encoding is Python's own. Should it change, the next audit is a full one."""
         # Version 2 is the last whose bytes do not depend on which objects are shared.
-        self._hash.update(memoryview(marshal.dumps([*values], 2))[_LIST_PREFIX_BYTES:])
+        self._hash.update(memoryview(marshal.dumps(rows, 2))[_LIST_PREFIX_BYTES:])
 
     def hex(self) -> str:
         return self._hash.hexdigest()

@@ -2,14 +2,15 @@
 
 import itertools
 import pickle
+import re
 from collections.abc import Iterable, Iterator
 from tempfile import SpooledTemporaryFile
 from typing import Any, NamedTuple
 
 import orjson
 
-from .canonical import Json, canon, parse_container, sha256
-from .envelopes import check_form, check_signature
+from .canonical import Json, canon, parse_container, sha256, sorted_json
+from .envelopes import PAYLOAD_BYTES, SIGNATURE_BYTES, check_form, check_signature
 from .errors import RefusedError
 from .events import repeat_key, signed_part
 from .keys import PublicKey
@@ -21,6 +22,8 @@ from .records.structure import GENESIS, SEAL
 from .times import CLOCK_SKEW, later
 
 _SPOOL_IN_MEMORY = 4 << 20
+# Only a guess at the type, whose own pattern then has to match.
+_SCHEMA = re.compile(rb'"schema":"([!#-~]{1,128})"')
 
 
 class Offered(NamedTuple):
@@ -49,10 +52,9 @@ class Line(str):
 
 def check_record(envelope: Any, where: str = "record") -> Checked:
     try:
-        record, envelope, signer = _read_plainly(envelope) or _read_fully(envelope)
-        payload: Json = envelope["payload"]
+        record, payload, signer = _read_plainly(envelope) or _read_fully(envelope)
         kind = payload["schema"]
-        check_signature(envelope, signer, signed_part(record, kind))
+        check_signature(record[SIGNATURE_BYTES], signer, signed_part(record, kind))
     except RefusedError as error:
         raise RefusedError(f"{where}: {error}") from None
     digest, known = sha256(record).hex(), RECORD_TYPES[kind]
@@ -74,16 +76,21 @@ def placed(record: Json | Offered, number: int) -> Offered:
 
 def _read_plainly(offered: Any) -> tuple[bytes, Json, PublicKey] | None:
     is_text = isinstance(offered, Line)
+    if is_text and (found := _if_plain(offered.encode(errors="surrogatepass").removesuffix(b"\n"))):
+        return found
     try:
         value = orjson.loads(str(offered)) if is_text else offered
-        record, kind = orjson.dumps(value, option=orjson.OPT_SORT_KEYS), value["payload"]["schema"]
-    except (ValueError, TypeError, KeyError):
+        record = sorted_json(value)
+    except (ValueError, TypeError):
         return None
     # orjson drops a repeated member in silence, and with it at least two quotes.
-    if is_text and offered.count('"') != record.count(b'"'):
-        return None
-    plain = read_plain(record, kind) if isinstance(kind, str) else None
-    return (record, *plain) if plain and not holds_private_key(record) else None
+    return None if is_text and offered.count('"') != record.count(b'"') else _if_plain(record)
+
+
+def _if_plain(record: bytes) -> tuple[bytes, Json, PublicKey] | None:
+    kind = _SCHEMA.search(record)
+    plain = kind and read_plain(record, kind[1].decode())
+    return (record, *plain) if plain and not holds_private_key(record[PAYLOAD_BYTES]) else None
 
 
 def _read_fully(offered: Any) -> tuple[bytes, Json, PublicKey]:
@@ -98,7 +105,7 @@ def _read_fully(offered: Any) -> tuple[bytes, Json, PublicKey]:
     signer = check_form(envelope, ANY_PAYLOAD)
     if (kind := envelope["payload"]["schema"]) not in RECORD_TYPES:
         raise RefusedError(f"payload.schema: {kind} is mistyped, or needs a newer kya-ledger")
-    return record, envelope, signer
+    return record, envelope["payload"], signer
 
 
 class Intake:

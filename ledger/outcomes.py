@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from .views import View
 
 if TYPE_CHECKING:
-    from .audit import Findings
+    from .findings import Findings
 
 
 @dataclass(frozen=True)

@@ -5,73 +5,116 @@ every check of form. It never refuses: whatever it does not match takes the full
 """
 
 import re
-from functools import cache, lru_cache
+from collections.abc import Callable, Mapping
+from functools import cache, lru_cache, partial
 from typing import NamedTuple
 
 import orjson
 
-from .canonical import Json
-from .envelopes import SIGNATURE_SHAPE, signer_named_by
+from .canonical import Json, sorted_json
+from .envelopes import PAYLOAD_BYTES, SIGNER_BYTES, signer_named_by
 from .errors import RefusedError
 from .keys import PublicKey
 from .records import RECORD_TYPES
-from .records.campaign import ATTEMPT_ID
-from .shapes import HASH, ID, TIME, Integer, Object, OneOf, Pattern, Shape
+from .records.campaign import ATTEMPT_ID, ENDING, PLAN, START
+from .records.kya import RECEIPT
+from .records.structure import SEAL
+from .shapes import (
+    ANYTHING,
+    BOOLEAN,
+    HASH,
+    ID,
+    TIME,
+    Array,
+    Integer,
+    Nullable,
+    Object,
+    OneOf,
+    Shape,
+    Text,
+)
+
+# Those that every run brings. For a rarer type, compiling a pattern costs more than it saves.
+PLAIN_TYPES = frozenset({RECEIPT, SEAL, PLAN, START, ENDING})
 
 # 29 February is left to the full check.
 _DAY = r"(?:0[1-9]|1[0-2])-(?:0[1-9]|1\d|2[0-8])|(?:0[13-9]|1[0-2])-(?:29|30)|(?:0[13578]|1[02])-31"
 PLAIN_TIME = rf"\d{{4}}-(?:{_DAY})T(?:[01]\d|2[0-3]):[0-5]\d:[0-5]\d\.\d{{3}}Z"
+# Among bytes this is [0-9a-f], but `re` looks it up in a table, which is three times as fast.
+PLAIN_HASH = r"[^\x00-/:-`g-\xff]{64}"
 # None of these matches a quote, a backslash or anything else that JSON would escape.
-_UNESCAPED = (HASH, ID, ATTEMPT_ID)
-# A proof has one length, and all of it but the signature is the same for one signer.
-_SIGNER_BYTES, _SIGNATURE_BYTES = 251, 89
-_SIGNATURE = re.compile(rf'{SIGNATURE_SHAPE.pattern}(?<=[AQgw])"\}}\}}'.encode())
+_SCALARS: Mapping[Shape, str] = {
+    HASH: f'"{PLAIN_HASH}"',
+    ID: f'"{ID.pattern.pattern}"',
+    ATTEMPT_ID: f'"{ATTEMPT_ID.pattern.pattern}"',
+    TIME: f'"{PLAIN_TIME}"',
+    BOOLEAN: "(?:true|false)",
+    Integer(1): "[1-9][0-9]{0,14}",
+}
+_SIGNATURE = re.compile(rb'[A-Za-z0-9_-]{85}[AQgw]"\}\}')
+# Too few to pass any limit on JSON.
+_MOST_BYTES = 65_536
 
 
 class _Form(NamedTuple):
+    """`rules` hold what no pattern can say."""
+
     pattern: re.Pattern[bytes]
-    shape: Object
+    rules: list[Callable[[Json], None]]
 
 
 def read_plain(record: bytes, kind: str) -> tuple[Json, PublicKey] | None:
-    """Return the envelope and its claimed signer, if this is plainly a record of that type."""
-    form = _form_of(kind) if kind in RECORD_TYPES else None
-    signature = len(record) - _SIGNATURE_BYTES
-    proof = signature - _SIGNER_BYTES
-    if not (form and form.pattern.fullmatch(record, 0, proof)):
+    """Return the payload and its claimed signer, if this is plainly a record of that type."""
+    size = len(record)
+    if kind not in PLAIN_TYPES or size > _MOST_BYTES:
         return None
-    signer = _signer_in(record[proof:signature])
-    if not (signer and _SIGNATURE.fullmatch(record, signature)):
+    form = _form_of(kind)
+    if not form.pattern.fullmatch(record, 0, size + SIGNER_BYTES.start):
         return None
-    envelope = orjson.loads(record)
+    signer = _signer_in(record[SIGNER_BYTES])
+    if not (signer and _SIGNATURE.fullmatch(record, size + SIGNER_BYTES.stop)):
+        return None
+    payload = orjson.loads(record[PAYLOAD_BYTES])
     try:
-        for rule in form.shape.rules.values():
-            rule(envelope["payload"])
+        for rule in form.rules:
+            rule(payload)
     except RefusedError:
         return None
-    return envelope, signer
+    return payload, signer
 
 
 @cache
-def _form_of(kind: str) -> _Form | None:
+def _form_of(kind: str) -> _Form:
     shape = RECORD_TYPES[kind].shape
-    if not isinstance(shape, Object):
-        return None
-    values = {name: _spelling(member) for name, member in sorted(shape.members.items())}
-    if None in values.values():
-        return None
-    members = ",".join(f'"{name}":{value}' for name, value in values.items())
-    return _Form(re.compile(rf'\{{"payload":\{{{members}\}}'.encode()), shape)
+    assert isinstance(shape, Object)
+    members, rules = dict(shape.members), list(shape.rules.values())
+    for name, member in shape.members.items():
+        if isinstance(member, Array) and member.distinct:
+            members[name] = member._replace(distinct=False)
+            rules.insert(0, partial(_check_member, name, member._replace(item=ANYTHING)))
+    return _Form(re.compile(rf'\{{"payload":{_spelling(Object(members))}'.encode()), rules)
 
 
-def _spelling(shape: Shape) -> str | None:
-    if isinstance(shape, OneOf):
-        return f'"(?:{"|".join(map(re.escape, shape.choices))})"'
-    if isinstance(shape, Pattern) and shape in _UNESCAPED:
-        return f'"(?:{shape.pattern.pattern})"'
-    if isinstance(shape, Integer) and shape == Integer(1):
-        return "[1-9][0-9]{0,14}"
-    return f'"{PLAIN_TIME}"' if shape is TIME else None
+def _check_member(name: str, shape: Shape, payload: Json) -> None:
+    shape.check(payload[name])
+
+
+def _spelling(shape: Shape) -> str:
+    match shape:
+        case Object(members, _, rules) if not rules:
+            spelled = (f'"{name}":{_spelling(members[name])}' for name in sorted(members))
+            return rf"\{{{','.join(spelled)}\}}"
+        case Array(item, least, most, False):
+            entry = _spelling(item)
+            entries = f"{entry}(?:,{entry}){{{max(least - 1, 0)},{most - 1}}}"
+            return rf"\[{entries}\]" if least else rf"\[(?:{entries})?\]"
+        case Nullable(inner):
+            return f"(?:null|{_spelling(inner)})"
+        case OneOf():
+            return f'"(?:{"|".join(map(re.escape, shape.choices))})"'
+        case Text(longest):
+            return rf'"[ !#-\[\]-~]{{1,{longest}}}"'
+    return _SCALARS[shape]
 
 
 @lru_cache(maxsize=1024)
@@ -82,5 +125,5 @@ def _signer_in(start_of_proof: bytes) -> PublicKey | None:
         signer = signer_named_by(proof)
     except (orjson.JSONDecodeError, RefusedError):
         return None
-    canonical = b',"proof":' + orjson.dumps(proof, option=orjson.OPT_SORT_KEYS)
+    canonical = b',"proof":' + sorted_json(proof)
     return signer if canonical[:-88] == start_of_proof else None

@@ -98,8 +98,8 @@ def no_such_head(head: str, tables: Tables) -> VerificationError:
 
 
 def event_at(tables: Tables, seq: int) -> StoredEvent:
-    for _, stored in tables.events(seq, seq + 1):
-        return stored
+    for _, header, record in tables.events(seq, seq + 1):
+        return StoredEvent(header, record)
     raise VerificationError("it is missing", seq)
 
 
@@ -119,11 +119,11 @@ def page_of(tables: Tables, start: int, stop: int) -> list[StoredEvent]:
     """Return the events from `start` up to the first gap, or as many as make a page."""
     page: list[StoredEvent] = []
     size = 0
-    for expected, (seq, stored) in enumerate(tables.events(start, stop), start):
+    for expected, (seq, header, record) in enumerate(tables.events(start, stop), start):
         if seq != expected or size > _PAGE_BYTES:
             break
-        page.append(stored)
-        size += len(stored.record)
+        page.append(StoredEvent(header, record))
+        size += len(record)
     return page
 
 

@@ -1,13 +1,15 @@
 """Audit a store: its events, and then its derived tables against those that the events give."""
 
 from collections.abc import Collection, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing, nullcontext
 from itertools import chain, islice
 from typing import Any, NamedTuple, cast
 
-from .audit import Auditor, Findings
+from .audit import Auditor
 from .chain import frontier_after
 from .errors import VerificationError
+from .findings import Findings
 from .fingerprints import AuditNote, Fingerprint
 from .parallel import Progress
 from .sources import WholeSource, index_at
@@ -48,9 +50,13 @@ def audit_store_since(source: WholeSource, note: AuditNote, progress: Progress) 
 
 def _resume(source: WholeSource, note: AuditNote, rebuilt: Tables, progress: Progress) -> Auditor:
     size, history = note["events"], Fingerprint()
-    for page in source.pages(0, size):
-        history.add(chain.from_iterable(page))
-        progress(len(page))
+    with ThreadPoolExecutor(1) as other_core:  # hashes one page while this one reads the next
+        hashed: Future[object] = other_core.submit(int)
+        for page in source.pages(0, size):
+            hashed.result()
+            hashed = other_core.submit(history.add_lines, chain.from_iterable(page))
+            progress(len(page))
+        hashed.result()
     view = read_view(source, lambda _view: (), note["head"])
     if (history.hex(), view.seal.seq + 1) != (note["history"], size):
         raise VerificationError("the events are not those that were audited")
@@ -85,7 +91,7 @@ def _finish(
         snapshot = WholeSource(lambda: nullcontext(tables))
         auditor.walk(snapshot.events(size, tables.size()), progress)
         head = auditor.finish()
-        for seq, _ in tables.events(-(2**63), 0):
+        for seq, *_ in tables.events(-(2**63), 0):
             raise VerificationError("it stands before the genesis", seq)
         fingerprint = _compare(tables, rebuilt, earlier, auditor.size)
     findings = auditor.findings
@@ -108,10 +114,10 @@ def _compare(tables: Tables, rebuilt: Tables, earlier: AuditNote | None, size: i
         expected, column = iter(rebuilt.dump(table)), _SEQ_COLUMNS.get(table)
         for rows in _in_batches(tables.dump(table)):
             if column is not None:
-                everything.add(rows)
+                everything.add_rows(rows)
             if column is not None and earlier:
                 old, rows = _split(rows, column, earlier["events"])
-                audited.add(old)
+                audited.add_rows(old)
             if rows != list(islice(expected, len(rows))):
                 raise _mismatch(table, size)
         if next(expected, None):

@@ -1,5 +1,6 @@
 """Streams: named subsequences of the ledger, each with a running hash of its events."""
 
+from functools import reduce
 from typing import NamedTuple
 
 from .canonical import sha256
@@ -28,6 +29,10 @@ def stream_key(name: str) -> bytes:
     return sha256(name.encode(errors="surrogatepass"))
 
 
+def state_after(state: bytes, event_digest: bytes) -> bytes:
+    return sha256(b"\x04" + state + event_digest)
+
+
 class StreamTip(NamedTuple):
     """How many events a stream has, and the state that commits to all of them in order."""
 
@@ -35,7 +40,5 @@ class StreamTip(NamedTuple):
     state: bytes = EMPTY
 
     def after(self, *event_digests: bytes) -> "StreamTip":
-        state = self.state
-        for digest in event_digests:
-            state = sha256(b"\x04" + state + digest)
+        state = reduce(state_after, event_digests, self.state)
         return StreamTip(self.length + len(event_digests), state)

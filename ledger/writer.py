@@ -21,7 +21,7 @@ from .merkle import Frontier, Subtrees, is_included, leaf_hash, prove_inclusion
 from .outcomes import Appended
 from .parallel import Progress, batches
 from .pins import Pin
-from .records.structure import FORMAT, GENESIS, HANDOVER
+from .records.structure import FORMAT, GENESIS, HANDOVER, SEAL
 from .sources import WholeSource, event_at, subtree
 from .stores import Store, Tables
 from .streams import LEDGER_STREAM
@@ -239,11 +239,13 @@ def _confirm_repeat(
 def _link(chain: Chain, record: Checked, at: str) -> tuple[bytes, Header, StoredEvent]:
     header = Header(at, chain.last, record.digest, chain.size, record.streams, record.type)
     stored = StoredEvent(header.encode(), record.record)
-    return chain.add(header, stored.header, record.repeat_key, stored), header, stored
+    digest = leaf_hash(stored.header)
+    chain.add(digest, digest if record.type == SEAL else record.repeat_key, record.streams, stored)
+    return digest, header, stored
 
 
 def _seal(chain: Chain, ledger_id: str, key: SigningKey, at: str) -> Event:
     envelope = sign(chain.seal_payload(ledger_id, at), key)
     _, header, stored = _link(chain, check_record(envelope, "seal"), at)
     chain.flush()
-    return Event.verified(header, stored, key.public, envelope)
+    return Event.verified(header, stored, key.public, envelope["payload"])

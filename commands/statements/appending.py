@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -47,9 +48,10 @@ def _is_json_lines(path: Path) -> bool:
 
 
 def _lines(path: Path) -> Iterator[tuple[Any, str]]:
+    name = str(path)
     with open_text(path) as file:
-        for number, line in enumerate(iter(lambda: file.readline(_MAX_LINE + 1), ""), 1):
-            where = f"{path}, line {number}"
+        for number, line in enumerate(iter(partial(file.readline, _MAX_LINE + 1), ""), 1):
+            where = f"{name}, line {number}"
             if len(line) > _MAX_LINE:
                 raise RefusedError(f"{where}: longer than {_MAX_LINE:,} characters")
             if _STARTS_A_RECORD.match(line):

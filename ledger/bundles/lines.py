@@ -9,7 +9,7 @@ import orjson
 
 from ..canonical import Json, JsonSyntaxError, parse_container, sha256
 from ..errors import RefusedError, UpgradeNeededError, VerificationError
-from ..events import StoredEvent, stored_from_json
+from ..events import Header, StoredEvent, stored_from_json
 from ..files import has_more_values, not_text
 from ..records.structure import EMBEDDED_EVENT
 from ..shapes import HASH, Array, Integer, Nullable, Object, OneOf, Shape, Text
@@ -74,17 +74,12 @@ class Lines:
 
     def events(self) -> Iterator[StoredEvent]:
         while self.next_has("header"):
-            try:
-                stored = stored_from_json(self._checked(EMBEDDED_EVENT, "an event"))
-            except RefusedError as error:
-                raise self.damaged(str(error)) from None
-            if code_page := _misread_as(stored):
-                raise RefusedError(
-                    f"{self._path}, line {self._number}: its encoding was changed, by a program "
-                    f"that read UTF-8 as {code_page}; copy the file as it is, or export it again"
-                )
-            yield stored
-            self._advance()
+            yield self._respelled_event()
+            line = self._next_line()
+            while stored := _as_exported(line):
+                yield stored
+                line = self._next_line()
+            self._hold(line)
 
     def end(self) -> None:
         if not self._ended:
@@ -92,6 +87,18 @@ class Lines:
 
     def damaged(self, problem: str) -> VerificationError:
         return VerificationError(f"{self._path}, line {self._number}: {problem}")
+
+    def _respelled_event(self) -> StoredEvent:
+        try:
+            stored = stored_from_json(self._checked(EMBEDDED_EVENT, "an event"))
+        except RefusedError as error:
+            raise self.damaged(str(error)) from None
+        if code_page := _misread_as(stored):
+            raise RefusedError(
+                f"{self._path}, line {self._number}: its encoding was changed, by a program "
+                f"that read UTF-8 as {code_page}; copy the file as it is, or export it again"
+            )
+        return stored
 
     def _checked(self, shape: Shape, what: str) -> Any:
         if self._ended:
@@ -103,6 +110,13 @@ class Lines:
         return self._next
 
     def _advance(self) -> None:
+        self._hold(self._next_line())
+
+    def _hold(self, line: str) -> None:
+        self._next, self._ended = self._parse(line) if line else None, not line
+
+    def _next_line(self) -> str:
+        """Return the next line that is not blank, or "" at the end."""
         while line := self._read_line():
             self._number += 1
             if len(line) > MAX_LINE:
@@ -110,9 +124,8 @@ class Lines:
             if has_more_values(line, _MAX_LINE_VALUES):
                 raise self.damaged(f"the line holds more than {_MAX_LINE_VALUES:,} values")
             if not line.isspace():
-                self._next = self._parse(line)
-                return
-        self._next, self._ended = None, True
+                break
+        return line
 
     def _read_line(self) -> str:
         try:
@@ -139,6 +152,15 @@ class Lines:
                     "copy or export it again"
                 ) from None
             raise self.damaged(str(error)) from None
+
+
+def _as_exported(line: str) -> StoredEvent | None:
+    """Cut a line that still has our spelling, without parsing it. The audit checks both parts."""
+    before, _, record = line.encode().removesuffix(b"}\n").partition(b',"record":{')
+    header, record = before.removeprefix(b'{"header":'), b"{" + record
+    is_cut = len(header) < len(before) and line.endswith("}\n")
+    plain = is_cut and Header.if_plain(header)
+    return StoredEvent(header, record) if plain and plain.record == sha256(record).hex() else None
 
 
 def _misread_as(event: StoredEvent) -> str | None:

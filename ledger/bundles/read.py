@@ -6,10 +6,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from ..audit import Auditor, Findings
+from ..audit import Auditor
 from ..canonical import Json
 from ..errors import VerificationError
 from ..files import open_text
+from ..findings import Findings, findings_of_slice
 from ..originals import Originals
 from ..parallel import Progress
 from ..shapes import Object, OneOf, Pattern
@@ -47,7 +48,7 @@ def open_bundle(path: Path, resources: ExitStack, progress: Progress) -> Bundle:
         else:
             source = SliceSource(lines, contents)
             view = source.verify()
-            findings = Findings.of_slice(view.all_events())
+            findings = findings_of_slice(view.all_events())
         _check_contents(contents, view, findings, path)
         originals = Originals(Path(resources.enter_context(TemporaryDirectory(prefix="kya-"))))
         for digest in contents["originals"]:

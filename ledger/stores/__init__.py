@@ -15,14 +15,19 @@ KEY_BYTES = 16
 
 DERIVED_TABLES = ("lookup", "stream_events", "tree_nodes", "index_nodes")
 
+# An event's seq, header and record.
+EventRow = tuple[int, bytes, bytes]
+# A stream's key, an event's seq, and the stream's length and state with that event.
+Membership = tuple[bytes, int, int, bytes]
+
 
 @dataclass
 class Rows:
     """New rows, by table. Only `events` is history; the rest can be derived from it."""
 
-    events: list[tuple[int, bytes, bytes]] = field(default_factory=list)
+    events: list[EventRow] = field(default_factory=list)
     lookup: dict[bytes, int] = field(default_factory=dict)
-    stream_events: list[tuple[bytes, int, int, bytes]] = field(default_factory=list)
+    stream_events: list[Membership] = field(default_factory=list)
     tree_nodes: list[tuple[int, int, bytes]] = field(default_factory=list)
 
 
@@ -37,7 +42,7 @@ class Tables(Protocol):
     def size(self) -> int:
         """Return one more than the highest seq, or 0."""
 
-    def events(self, start: int, stop: int) -> Iterator[tuple[int, StoredEvent]]: ...
+    def events(self, start: int, stop: int) -> Iterator[EventRow]: ...
 
     def headers(self, start: int, stop: int) -> Iterator[bytes]: ...
 

@@ -7,7 +7,7 @@ import psycopg
 
 from ..events import StoredEvent
 from ..streams import StreamTip
-from . import DERIVED_TABLES, KEY_BYTES, Rows, last_seq
+from . import DERIVED_TABLES, KEY_BYTES, EventRow, Rows, last_seq
 
 Connection = psycopg.Connection[tuple[Any, ...]]
 
@@ -34,9 +34,8 @@ class PostgresTables:
             self._size = int(self._value("SELECT coalesce(max(seq) + 1, 0) FROM kya.events"))
         return self._size
 
-    def events(self, start: int, stop: int) -> Iterator[tuple[int, StoredEvent]]:
-        for seq, header, record in self._range(_EVENT, start, stop, _PAGE_EVENTS):
-            yield seq, StoredEvent(header, record)
+    def events(self, start: int, stop: int) -> Iterator[EventRow]:
+        return self._range(_EVENT, start, stop, _PAGE_EVENTS)
 
     def headers(self, start: int, stop: int) -> Iterator[bytes]:
         return (row[1] for row in self._range("coalesce(header, '')", start, stop, _PAGE_ROWS))

@@ -7,7 +7,7 @@ from typing import Any
 
 from ..events import StoredEvent
 from ..streams import StreamTip
-from . import KEY_BYTES, Rows, last_seq
+from . import KEY_BYTES, EventRow, Rows, last_seq
 
 TABLES = """
 CREATE TABLE events (seq INTEGER PRIMARY KEY, header TEXT NOT NULL, record TEXT NOT NULL);
@@ -69,10 +69,9 @@ class SqliteTables:
     def size(self) -> int:
         return int(self._value("SELECT coalesce(max(seq) + 1, 0) FROM events"))
 
-    def events(self, start: int, stop: int) -> Iterator[tuple[int, StoredEvent]]:
+    def events(self, start: int, stop: int) -> Iterator[EventRow]:
         query = f"SELECT seq, {_EVENT} FROM events WHERE seq >= ? AND seq < ? ORDER BY seq"
-        for seq, header, record in self._db.execute(query, (start, stop)):
-            yield seq, StoredEvent(header, record)
+        return self._db.execute(query, (start, stop))
 
     def headers(self, start: int, stop: int) -> Iterator[bytes]:
         query = f"SELECT {_HEADER} FROM events WHERE seq >= ? AND seq < ? ORDER BY seq"

@@ -90,7 +90,8 @@ class Chain:
         # Entries are signed under the file's schema, not their own.
         message = f"{CAMPAIGN_FILE}\n".encode() + canon(entry["payload"])
         try:
-            check_signature(whole, check_form(whole, ANYTHING), message)
+            signer = check_form(whole, ANYTHING)
+            check_signature(whole["proof"]["signature"].encode(), signer, message)
         except EnvelopeError as error:
             return "bad-entry-signature", str(error)
         return None

@@ -15,8 +15,9 @@ from kya.ledger.canonical import sha256
 from kya.ledger.chain import Chain
 from kya.ledger.events import Header, StoredEvent, repeat_key
 from kya.ledger.keyfiles import KeyFolder, save_key
-from kya.ledger.merkle import Frontier
+from kya.ledger.merkle import Frontier, leaf_hash
 from kya.ledger.records import RECORD_TYPES
+from kya.ledger.records.structure import SEAL
 from kya.ledger.sources import subtree
 from kya.ledger.times import later
 
@@ -152,7 +153,9 @@ class Forger:
         repeat = repeat_key(record, kind, envelope["proof"]["keyId"])
         if self.chain.position_of(repeat) is not None:
             repeat = sha256(repeat)  # or the lookup table would refuse it
-        self.chain.add(header, header.encode(), repeat, StoredEvent(header.encode(), record))
+        stored = StoredEvent(header.encode(), record)
+        leaf = leaf_hash(stored.header)
+        self.chain.add(leaf, leaf if header.type == SEAL else repeat, header.streams, stored)
 
     def seal(self, signer="ledger", **members):
         self.add(sign(self.chain.seal_payload(self.ledger_id, NOW) | members, key(signer)))

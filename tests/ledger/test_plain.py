@@ -7,19 +7,51 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from kya.ledger import RefusedError, VerificationError, canon, events, intake
+from kya.ledger import RefusedError, VerificationError, canon, events, intake, sign
 from kya.ledger.canonical import parse_stored
 from kya.ledger.envelopes import check_form
 from kya.ledger.events import Header
 from kya.ledger.intake import Line, check_record
-from kya.ledger.plain import read_plain
+from kya.ledger.plain import PLAIN_TYPES, read_plain
 from kya.ledger.records import ANY_PAYLOAD
+from kya.ledger.records.campaign import ENDING, PLAN, START
+from kya.ledger.records.structure import SEAL
 from kya.ledger.times import is_time
-from tests.ledger.support import NOW, hashed, new_ledger, receipt, seeded
+from tests.ledger.support import NOW, hashed, key, receipt, seeded
 
 RECEIPT = "kya.evidence/v1"
 HEADER = Header(NOW, hashed("prev"), hashed("record"), 7, ("agent:a", "agent:b"), RECEIPT).encode()
 ODD_BYTES = b'"\\ ,:0g9A\x00\x7f\xff{}'
+A, B = hashed("a"), hashed("b")
+STEP = {"campaign": A, "attemptId": "a-1+2", "subjectDigest": A}
+PAYLOADS = {
+    RECEIPT: receipt(1)["payload"],
+    SEAL: {"at": NOW, "size": 10, **dict.fromkeys(("ledger", "prev", "root", "index"), A)},
+    PLAN: {
+        "name": "A plan",
+        "createdAt": NOW,
+        "deadline": NOW,
+        "afterTheFact": False,
+        **dict.fromkeys(("profileDigest", "evaluatorDigest", "policyDigest"), A),
+        "assessors": [A],
+        "attempts": [{"id": name, "subjectDigest": A} for name in ("a-0", "a-9")],
+    },
+    START: {**STEP, "startedAt": NOW},
+    ENDING: {
+        **STEP,
+        "status": "completed",
+        "reason": None,
+        "endedAt": NOW,
+        "receipts": ["0" * 64, "9" + "0" * 63],
+        "items": [],
+        "originals": [],
+        "imported": {"format": "junit", "run": "r", "series": "s", "startedAt": NOW},
+    },
+}
+
+
+def signed(kind, **members):
+    return sign({"schema": kind, **PAYLOADS[kind], **members}, key("assessor"))
 
 
 def one_byte_away(data):
@@ -37,16 +69,16 @@ def outcome(read, *arguments):
         return str(error)
 
 
-@pytest.mark.parametrize("kind", [RECEIPT, "kya-ledger.seal/v1"])
-def test_what_is_read_plainly_is_canonical_and_well_formed(kind, tmp_path):
-    with new_ledger(tmp_path) as ledger:
-        record = canon(receipt(1)) if kind == RECEIPT else ledger.view().seal.stored.record
+@pytest.mark.parametrize("kind", sorted(PLAIN_TYPES))
+def test_what_is_read_plainly_is_canonical_and_well_formed(kind):
+    record = canon(signed(kind))
     accepted = [
         (each, plain) for each in one_byte_away(record) if (plain := read_plain(each, kind))
     ]
     assert len(accepted) > 100
-    for changed, (envelope, signer) in accepted:
-        assert envelope == parse_stored(changed)
+    for changed, (payload, signer) in accepted:
+        envelope = parse_stored(changed)
+        assert envelope["payload"] == payload
         assert (canon(envelope), check_form(envelope, ANY_PAYLOAD)) == (changed, signer)
         assert envelope["payload"]["schema"] == kind
 
@@ -65,8 +97,31 @@ def test_no_day_that_does_not_exist_is_plain():
         assert bool(read_plain(record, RECEIPT)) == is_time(time), time
 
 
-def test_a_rule_between_members_still_holds():
-    assert read_plain(canon(receipt(1, expiresAt=NOW)), RECEIPT) is None
+@pytest.mark.parametrize(
+    ("kind", "member", "fitting", "unfitting"),
+    [
+        (RECEIPT, "expiresAt", "2026-06-01T12:00:00.001Z", NOW),
+        (PLAN, "name", "x" * 512, "x" * 513),
+        (PLAN, "name", "x", ""),
+        (PLAN, "assessors", [A], []),
+        (PLAN, "assessors", [A, B], [A, A]),
+        (PLAN, "assessors", [*map(hashed, range(256))], [*map(hashed, range(257))]),
+        (ENDING, "originals", [*map(hashed, range(256))], [*map(hashed, range(257))]),
+        (ENDING, "receipts", [A], []),
+    ],
+    ids=lambda value: f"{value!s:.12}",
+)
+def test_bounds_and_rules_still_hold(kind, member, fitting, unfitting):
+    assert read_plain(canon(signed(kind, **{member: fitting})), kind)
+    envelope = signed(kind, **{member: unfitting})
+    assert read_plain(canon(envelope), kind) is None
+    with pytest.raises(RefusedError):
+        check_form(envelope, ANY_PAYLOAD)
+
+
+def test_a_large_record_takes_the_checks_that_know_the_limits():
+    record = canon(signed(ENDING, items=[*map(hashed, range(1000))]))
+    assert read_plain(record, ENDING) is None
 
 
 @pytest.mark.parametrize("member", ['"outcome":"pass",', '"outcome":0,', '"outcom\\u0065":"",'])
@@ -79,7 +134,7 @@ def test_a_line_with_a_repeated_member_is_refused(member):
 @seeded(300)
 @given(st.integers(0, 1000), st.integers(0, 3), st.text('"\\ ,:0u{}[]e\ud800', max_size=4))
 def test_a_line_reads_the_same_either_way(place, dropped, added):
-    text = json.dumps(receipt(1))
+    text = json.dumps(receipt(1)) if place % 2 else canon(receipt(1)).decode() + "\n"
     line = Line(text[:place] + added + text[place + dropped :])
     quick = outcome(check_record, line)
     with mock.patch.object(intake, "read_plain", lambda *_: None):

@@ -7,13 +7,14 @@ from types import SimpleNamespace
 import pytest
 
 from kya.ledger import RefusedError, UpgradeNeededError, VerificationError, canon, sign
-from kya.ledger.audit import Findings, audit_events
+from kya.ledger.audit import audit_events
 from kya.ledger.authority import Authority
 from kya.ledger.canonical import sha256
 from kya.ledger.chain import Chain
 from kya.ledger.envelopes import EnvelopeError, verify_envelope
 from kya.ledger.errors import ForkError
 from kya.ledger.events import MAX_HEADER_BYTES, Header, StoredEvent, open_event
+from kya.ledger.findings import Findings, count, extend
 from kya.ledger.parallel import no_progress
 from kya.ledger.records.structure import FORMAT, GENESIS, GRANT, RETIREMENT, SEAL
 from kya.ledger.shapes import ANYTHING
@@ -213,10 +214,10 @@ def test_an_audit_lists_the_first_hundred_clock_reversals(ledger):
 
 def test_one_record_that_cannot_be_skipped_marks_its_type():
     findings = Findings()
-    for needs_upgrade in (True, False):
-        findings.count("future/v1", needs_upgrade)
-    findings.count(SEAL, False)
-    assert findings.unknown_types == {"future/v1": True}
+    for kind, needs_upgrade in (("future/v1", True), ("future/v1", False), (SEAL, False)):
+        count(findings, SimpleNamespace(type=kind, needs_upgrade=needs_upgrade))
+    extend(findings, Findings(2, unknown_types={"future/v1": False, "note/v1": False}))
+    assert (findings.events, findings.unknown_types) == (5, {"future/v1": True, "note/v1": False})
 
 
 def test_a_header_in_another_spelling_or_another_place():
