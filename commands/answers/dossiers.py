@@ -126,10 +126,16 @@ def verify_dossier(
     without += [name for name in OPTIONAL_PARTS if claimed.get(name) is None]
     read = partial(ledger.view, head=view.head)
     rebuilt = complete(ledger, read, study, read_controls(benchmarks), without)
+    needs = {"campaigns": study.campaign_needs, "disclosures": study.assessor_needs}
+    held_here = [
+        name
+        for name in without
+        if (_if_held(read, needs[name]) if name in needs else name in ledger.originals)
+    ]
     return {
         **verify_of_ledger(claimed, rebuilt.json),
         "policyDigest": question.policy.digest,
-        "madeWithout": without,
+        "madeWithout": held_here,
         "eventsSince": newest.seal.seq - view.seal.seq,
     }
 

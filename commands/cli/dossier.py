@@ -115,7 +115,8 @@ def diagnose(invocation: Invocation, mode: str, with_benchmarks: bool, out: Path
 def dossier_verify(invocation: Invocation, path: Path, **flags: Any) -> None:
     """Build a dossier again from its ledger or its inputs, and compare.
 
-    Exits 1 if it or a page beside it differs, and 2 if only a part could be checked.
+    Exits 1 if it or a page beside it differs, and 2 if only a part could be checked, or if
+    its maker left out evidence that this copy holds.
 
     \b
     kya dossier-verify --dossier report/dossier.json
@@ -133,12 +134,12 @@ def dossier_verify(invocation: Invocation, path: Path, **flags: Any) -> None:
     whole = result["replayMatched"]
     print_json({**result, "pages": _compare_pages(path.parent, claimed) if whole else {}})
     if result.get("madeWithout"):
-        warn("Its maker did without what `madeWithout` lists; `kya dossier` uses all that is here.")
+        warn("Its maker left out the evidence in `madeWithout`; run `kya dossier` to use it all.")
     if not whole:
         warn("Only a part was checked: `notChecked` lists what could not be built again here.")
     else:
         warn("The dossier was built again, and matches.")
-    answer_no_unless(whole)
+    answer_no_unless(whole and not result.get("madeWithout"))
 
 
 def _of_files(flags: dict[str, Any]) -> Json:

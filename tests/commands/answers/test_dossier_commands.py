@@ -81,7 +81,12 @@ def test_a_slice_gives_the_same_verdict(kya, world, written):
     flags = "--ledger", "slice.jsonl", "--now", world.clock(), "--out", "sliced", "--json"
     sliced = kya(*ASKED, *flags).json
     assert (sliced["triggers"], sliced["attempts"]) == (written["triggers"], written["attempts"])
-    assert kya("dossier-verify", "--dossier", "sliced/dossier.json").json["madeWithout"]
+    verify = "dossier-verify", "--dossier", "sliced/dossier.json"
+    assert kya(*verify, "--ledger", "slice.jsonl").json["madeWithout"] == []
+    beside_the_whole = kya(*verify, code=2).json
+    assert beside_the_whole["replayMatched"]
+    assert "campaigns" in beside_the_whole["madeWithout"]
+    assert len(beside_the_whole["madeWithout"]) > 2
 
 
 def test_another_policy_or_ledger_is_refused_and_a_damaged_one_fails(kya, world, written):
