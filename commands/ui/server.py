@@ -3,7 +3,6 @@
 import json
 import os
 import re
-from email import policy
 from email.parser import BytesParser
 from http import HTTPStatus
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -111,8 +110,8 @@ class _Handler(BaseHTTPRequestHandler):
 
 def _uploaded(content_type: str, body: bytes) -> Any:
     heading = f"Content-Type: {content_type}\r\n\r\n".encode("latin-1")
-    form = BytesParser(policy=policy.HTTP).parsebytes(heading + body)
-    content = next((part.get_payload(decode=True) for part in form.iter_parts()), None)
+    _form, *parts = BytesParser().parsebytes(heading + body).walk()
+    content = parts[0].get_payload(decode=True) if parts else None
     if not isinstance(content, bytes) or not content.strip():
         raise RefusedError("the form holds no file, or an empty one")
     try:

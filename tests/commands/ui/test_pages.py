@@ -119,6 +119,8 @@ def test_bad_input_gets_a_refusal(world, site):
     world.run()
     for content in (b"", b"{", b"[]", b"\xff\xff\xff\xfd", b"[" * 100_000, b'{"assessment": 1}'):
         site.upload(content, 400)
+    odd = {"Content-Type": "multipart/form-data; a*"}
+    site.get("/claimed", 400, method="POST", body=b"{}", headers=odd)
     site.upload(b" " * MAX_UPLOAD_BYTES, 413)
     for path in (
         *("/agent", "/agent?id=%00", "/campaign?id=x", f"/campaign?id={'0' * 64}", "/universe"),
