@@ -19,7 +19,7 @@ from ..arguments import as_subject
 from ..lookup import Filter, find_event, original_state
 from .flags import option
 from .invocation import Invocation, reads
-from .options import at_head, pin_option
+from .options import at_head, pin_option, refuse_both
 from .output import warn, write_bytes
 from .values import DIGEST, KEY
 
@@ -59,8 +59,7 @@ def log(invocation: Invocation, subject: str | None, campaign: str | None, **fla
     \b
     kya log --subject support-bot --type incident
     """
-    if subject and campaign:
-        raise click.UsageError("Give --subject or --campaign, not both.")
+    refuse_both(subject, campaign)
     ledger, where = invocation.ledger(), {"head": flags["head"], "pin": flags["pin"]}
     if campaign:
         stream: str | None = campaign_stream(campaign)

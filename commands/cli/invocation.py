@@ -29,8 +29,6 @@ from .flags import Function, option
 from .output import answer_no_unless, command_line, print_json, say
 from .values import KEY, WHERE
 
-DEFAULT_LEDGER = DEFAULT_FOLDER
-
 
 class Invocation:
     """One run of `kya`. The shared options below fill it in."""
@@ -44,7 +42,7 @@ class Invocation:
 
     @property
     def address(self) -> Address:
-        return usable(self.ledger_flag or os.environ.get("KYA_LEDGER") or DEFAULT_LEDGER)
+        return usable(self.ledger_flag or os.environ.get("KYA_LEDGER") or DEFAULT_FOLDER)
 
     @property
     def location(self) -> Path:
@@ -175,7 +173,7 @@ ledger_option = _shared(
     "ledger_flag",
     type=WHERE,
     help="The ledger: a folder, a bundle, or a site's, server's or database's URL. "
-    f"Default: KYA_LEDGER, else {DEFAULT_LEDGER}.",
+    f"Default: KYA_LEDGER, else {DEFAULT_FOLDER}.",
 )
 json_option = _shared("--json", "as_json", is_flag=True, is_eager=True, help="Print JSON.")
 key_option = _shared(

@@ -31,6 +31,11 @@ def together(*options: Decorator) -> Decorator:
 at_head = together(head_option, pin_option)
 
 
+def refuse_both(subject: str | None, campaign: str | None) -> None:
+    if subject is not None and campaign:
+        raise click.UsageError("Give --subject or --campaign, not both.")
+
+
 def pairs(_context: click.Context, flag: click.Parameter, given: tuple[str, ...]) -> dict[str, str]:
     """A callback for an option that is repeated as NAME=VALUE."""
     found: dict[str, str] = {}

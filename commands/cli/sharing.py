@@ -9,7 +9,7 @@ from ...projections.text.layout import head_row, table
 from ..answers.slicing import slice_needs
 from .flags import option
 from .invocation import Invocation, reads
-from .options import head_option
+from .options import head_option, refuse_both
 from .output import command_line
 
 
@@ -38,8 +38,7 @@ def export_(
     kya export --out evidence.jsonl
     kya export --subject support-bot --pin theirs.pin --out slice.jsonl
     """
-    if subject is not None and campaign:
-        raise click.UsageError("Give --subject or --campaign, not both.")
+    refuse_both(subject, campaign)
     ledger = invocation.ledger()
     needs = slice_needs(subject, campaign)
     exported = ledger.export(out, needs, head=head, pin=pin, originals=with_originals)

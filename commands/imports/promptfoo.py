@@ -61,7 +61,7 @@ class _Provider:
 
 def read_json(path: Path, reading: Reading) -> EvalLog:
     if (version := first_at(path, "results.version")) != _VERSION:
-        raise UpgradeNeededError(f"promptfoo's results version {version}")
+        raise UpgradeNeededError(f"promptfoo's results version {version!r:.40}")
     began = to_time(first_at(path, "results.timestamp"))
     return _read(values_at(path, "results.results.item"), began, reading)
 
