@@ -28,12 +28,17 @@ class IndexProof(NamedTuple):
         """Return the state that the root commits to for this key, or None if the proof fails."""
         if len(self.siblings) > 256:
             return None
-        top = _hash(leaf_node(*self.entry) if self.entry else _NOTHING)
-        for depth, sibling in reversed(list(enumerate(self.siblings))):
-            top = sha256(BRANCH + (sibling + top if side_of(key, depth) else top + sibling))
-        if top != root:
+        *_, top = self.nodes(key)
+        if _hash(top) != root:
             return None
         return self.entry[1] if self.entry and self.entry[0] == key else EMPTY
+
+    def nodes(self, key: bytes) -> Iterator[bytes]:
+        """Yield the nodes from the path's end up to the root. An empty end has no bytes."""
+        yield (node := leaf_node(*self.entry) if self.entry else _NOTHING)
+        for depth, sibling in reversed(list(enumerate(self.siblings[:256]))):
+            top = _hash(node)
+            yield (node := BRANCH + (sibling + top if _side_of(key, depth) else top + sibling))
 
 
 class Index:
@@ -152,7 +157,7 @@ class Index:
 def _by_side(states: dict[bytes, bytes], depth: int) -> Iterator[tuple[int, dict[bytes, bytes]]]:
     shares: tuple[dict[bytes, bytes], ...] = ({}, {})
     for key, state in states.items():
-        shares[side_of(key, depth)][key] = state
+        shares[_side_of(key, depth)][key] = state
     return ((side, share) for side, share in enumerate(shares) if share)
 
 
@@ -160,7 +165,7 @@ def leaf_node(key: bytes, state: bytes) -> bytes:
     return LEAF + key + state
 
 
-def side_of(key: bytes, depth: int) -> int:
+def _side_of(key: bytes, depth: int) -> int:
     return key[depth >> 3] >> (7 - (depth & 7)) & 1
 
 

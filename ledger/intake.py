@@ -1,10 +1,6 @@
-"""Check records on their way in, on all cores, before any lock is taken."""
+"""Check one record on its way in."""
 
-import itertools
-import pickle
 import re
-from collections.abc import Iterable, Iterator
-from tempfile import SpooledTemporaryFile
 from typing import Any, NamedTuple
 
 import orjson
@@ -14,14 +10,11 @@ from .envelopes import PAYLOAD_BYTES, SIGNATURE_BYTES, check_form, check_signatu
 from .errors import RefusedError
 from .events import repeat_key, signed_part
 from .keys import PublicKey
-from .parallel import Progress, batches, map_batches
 from .plain import read_plain
 from .private_keys import holds_private_key
 from .records import ANY_PAYLOAD, RECORD_TYPES
 from .records.structure import GENESIS, SEAL
-from .times import CLOCK_SKEW, later
 
-_SPOOL_IN_MEMORY = 4 << 20
 # Only a guess at the type, whose own pattern then has to match.
 _SCHEMA = re.compile(rb'"schema":"([!#-~]{1,128})"')
 
@@ -106,64 +99,3 @@ def _read_fully(offered: Any) -> tuple[bytes, Json, PublicKey]:
     if (kind := envelope["payload"]["schema"]) not in RECORD_TYPES:
         raise RefusedError(f"payload.schema: {kind} is mistyped, or needs a newer kya-ledger")
     return record, envelope["payload"], signer
-
-
-class Intake:
-    """Records that passed, parked on disk if they are many. `latest` is their latest date."""
-
-    def __init__(self) -> None:
-        self.count = 0
-        self.latest: Checked | None = None
-        self._batches = 0
-        self._spool = SpooledTemporaryFile(_SPOOL_IN_MEMORY)  # noqa: SIM115 - see close
-
-    def take(self, records: Iterable[Json | Offered], progress: Progress) -> None:
-        work = batches(map(_encoded, records, itertools.count(1)), lambda item: len(item[0]))
-        for spooled, count, latest in map_batches(_check_batch, work):
-            self._spool.write(spooled)
-            self._batches += 1
-            self.count += count
-            if not self.latest or latest.date > self.latest.date:
-                self.latest = latest
-            progress(count)
-
-    def latest_date(self, now: str) -> str:
-        """Return the latest date that a record claims, unless clock drift cannot explain it."""
-        latest = self.latest
-        if latest and latest.date > later(now, CLOCK_SKEW):
-            raise RefusedError(
-                f"{latest.where}: payload.{RECORD_TYPES[latest.type].dated_by}: {latest.date} is "
-                f"more than five minutes ahead of the clock ({now})"
-            )
-        return latest.date if latest else ""
-
-    def __iter__(self) -> Iterator[Checked]:
-        self._spool.seek(0)
-        for _ in range(self._batches):
-            yield from map(Checked._make, pickle.load(self._spool))
-
-    def close(self) -> None:
-        self._spool.close()
-
-
-def _encoded(record: Json | Offered, number: int) -> tuple[bytes | str, str]:
-    """Workers get text or bytes, which also gives each batch a known size."""
-    offered = placed(record, number)
-    if isinstance(offered.envelope, Line):
-        return str(offered.envelope), offered.where
-    try:
-        return pickle.dumps(offered.envelope), offered.where
-    except (pickle.PicklingError, RecursionError, TypeError, AttributeError):
-        raise RefusedError(f"{offered.where}: not a JSON value, or nested too deeply") from None
-
-
-def _check_batch(batch: list[tuple[bytes | str, str]]) -> tuple[bytes, int, Checked]:
-    records = [
-        check_offered(Line(sent) if isinstance(sent, str) else pickle.loads(sent), where)
-        for sent, where in batch
-    ]
-    return (
-        pickle.dumps(list(map(tuple, records))),
-        len(records),
-        max(records, key=lambda record: record.date),
-    )

@@ -4,7 +4,7 @@ import secrets
 import threading
 from array import array
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import closing, nullcontext, suppress
+from contextlib import nullcontext, suppress
 from dataclasses import dataclass, replace
 from functools import lru_cache, partial
 
@@ -79,7 +79,7 @@ class Writer:
         pin: Pin | None,
         progress: Progress,
     ) -> Appended:
-        with closing(take_in(records, progress)) as intake:
+        with take_in(records, progress) as intake:
             (outcome,) = self._transact([Submission(intake, expect)], pin)
         if isinstance(outcome, RefusedError):
             raise outcome
@@ -134,7 +134,7 @@ class Writer:
         for submission in submissions:
             try:
                 _require_expected(chain, submission)
-                submission.records.latest_date(now)
+                submission.records.require_dated_by(now)
                 if shared:  # alone, a later refusal takes back the whole transaction
                     _require_unsilenced(chain, tail.authority, submission.records)
             except RefusedError as refusal:

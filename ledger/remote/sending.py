@@ -3,7 +3,7 @@
 import json
 from array import array
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import closing, suppress
+from contextlib import suppress
 from functools import partial
 
 from ..canonical import Json
@@ -31,7 +31,7 @@ def send(
     progress: Progress,
 ) -> Appended:
     """Commit records as `Ledger.append` does. `marks_of` a ledger note the heads it gave us."""
-    with closing(take_in(offered, progress)) as intake:
+    with take_in(offered, progress) as intake:
         if intake.count > MAX_RECORDS:
             raise RefusedError(f"a server takes at most {MAX_RECORDS:,} records in one append")
         records = list(intake)

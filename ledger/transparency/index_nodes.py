@@ -1,22 +1,10 @@
 """Index nodes known by their hashes. Two heads share most of theirs, so few need carrying."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 
 from ..canonical import sha256
 from ..errors import VerificationError
-from ..index import BRANCH, Index, IndexProof, leaf_node, side_of
-from ..streams import EMPTY
-
-
-def nodes_on(proof: IndexProof, key: bytes) -> Iterator[bytes]:
-    """Yield the nodes that a proof passes through, as the bytes that get hashed."""
-    top = EMPTY
-    if proof.entry:
-        yield (node := leaf_node(*proof.entry))
-        top = sha256(node)
-    for depth, sibling in reversed(list(enumerate(proof.siblings[:256]))):
-        yield (node := BRANCH + (sibling + top if side_of(key, depth) else top + sibling))
-        top = sha256(node)
+from ..index import Index, IndexProof
 
 
 class IndexNodes:

@@ -11,7 +11,7 @@ from ...ledger.errors import ForkError
 from ...ledger.index import leaf_node
 from ...ledger.records.witnessing import WITNESSED_PREFIX
 from ...ledger.streams import LEDGER_STREAM, stream_key
-from ...ledger.transparency.index_nodes import IndexNodes, nodes_on
+from ...ledger.transparency.index_nodes import IndexNodes
 from ...ledger.views import Needs, Stream, View, tip_of
 from .cosigned import Witnessed
 
@@ -63,4 +63,4 @@ def index_nodes_of(view: View) -> Iterator[bytes]:
     if isinstance(view, _ViewWithNodes):
         yield from view.nodes
     for name, stream in view.streams.items():
-        yield from nodes_on(stream.proof, stream_key(name))
+        yield from filter(None, stream.proof.nodes(stream_key(name)))
