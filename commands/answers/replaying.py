@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import accumulate, groupby
 
+from ...ledger.canonical import Json
 from ...ledger.errors import NotInSliceError
 from ...ledger.events import Event
 from ...ledger.ledger import Ledger
@@ -45,8 +46,9 @@ def replay(
     alike: dict[tuple[str, ...], list[str]] = defaultdict(list)
     for plan in every:
         alike[plan.claimed["policyDigest"], *subjects_of(plan.claimed)].append(plan.record_digest)
+    known: dict[object, list[Json]] = {}
     judged = {
-        name: replay_campaign(own, name, at)
+        name: replay_campaign(own, name, at, known)
         for names in alike.values()
         for name, own in _read_alike(ledger, names, view, at)
     }

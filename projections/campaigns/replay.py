@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from ...ledger.canonical import Json
 from ...ledger.errors import ForkError, RefusedError, UpgradeNeededError
-from ...ledger.records.campaign import PLAN, subjects_of
+from ...ledger.records.campaign import ENDING, ITEMS, PLAN, RETRY, START, subjects_of
 from ...ledger.records.kya import KYA_POLICY
 from ...ledger.records.policy import LEDGER_POLICY
 from ...ledger.streams import campaign_stream
@@ -19,6 +19,7 @@ from .accounts import Account, campaign_needs
 from .summary import summarize
 
 REPLAY_RESULT = "kya-ledger.replay-result/v1"
+_OF_ATTEMPTS = (PLAN, START, ENDING, RETRY, ITEMS)
 
 
 class Replayed(Result):
@@ -50,16 +51,20 @@ def replay_needs(campaign_id: str) -> Needs:
     return needs
 
 
-def replay_campaign(view: View, campaign_id: str, now: str) -> Json:
+def replay_campaign(
+    view: View, campaign_id: str, now: str, known: dict[object, list[Json]] | None = None
+) -> Json:
+    """`known` lets campaigns at one head and time share the verdicts that must be the same."""
     account = Account.of(view, campaign_id)
     document = find_document(view, account.plan["policyDigest"], KYA_POLICY, LEDGER_POLICY)
     policy = Policy(document) if document else None
+    known = {} if known is None or (policy and policy.witnesses) else known
+    if (grounds := _grounds(view, campaign_id, account.plan)) not in known:
+        known[grounds] = [_judged(account, each, policy, now) for each in subjects_of(account.plan)]
     return {
         **summarize(account),
         "trustedKeys": policy.trusted_keys() if policy else [],
-        "subjects": [
-            _judged(account, subject, policy, now) for subject in subjects_of(account.plan)
-        ],
+        "subjects": known[grounds],
     }
 
 
@@ -78,6 +83,14 @@ def replayed(view: View, campaigns: Sequence[Json], now: str, *, every_campaign:
             "campaigns": list(campaigns),
         }
     )
+
+
+def _grounds(view: View, campaign_id: str, plan: Json) -> object:
+    """A verdict reads attempts from the subject's stream, and only the rest from the campaign's."""
+    own = campaign_stream(campaign_id)
+    rest = tuple(event.seq for event in view.events(own) if event.type not in _OF_ATTEMPTS)
+    terms = plan["policyDigest"], plan["evaluatorDigest"], *subjects_of(plan)
+    return terms, rest, frozenset(view.streams.keys() - {own})
 
 
 def _judged(account: Account, subject: str, policy: Policy | None, now: str) -> Json:

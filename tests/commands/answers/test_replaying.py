@@ -37,3 +37,11 @@ def test_more_runs_of_a_subject_take_no_more_reads(world, monkeypatch):
         return len(reads)
 
     assert reads_after(2) == reads_after(4) > 0
+
+
+def test_a_verdict_is_shared_unless_a_campaign_holds_more_than_attempts(world):
+    for _ in range(3):
+        world.run()
+    world.correct(world.latest("attempt-end").seq)
+    first, second, corrected = replay(world.ledger, world.ledger.view().head).campaigns
+    assert first["subjects"] is second["subjects"] is not corrected["subjects"]
