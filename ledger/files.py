@@ -34,7 +34,7 @@ def open_text(path: Path) -> Iterator[TextIO]:
 
 
 def not_text(path: Path, error: UnicodeDecodeError) -> RefusedError:
-    return RefusedError(f"{path} is not {error.encoding} text; save it as UTF-8")
+    return RefusedError(f"{path} is not {error.encoding} text; unpack it, or save it as UTF-8")
 
 
 def read_text(path: Path, limit: int = MAX_BYTES) -> str:

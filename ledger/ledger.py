@@ -41,6 +41,7 @@ if TYPE_CHECKING:
 
 # Up to this size, a failed read is followed by an audit, to name the first bad event.
 _DIAGNOSE_UP_TO = 20_000
+_OLD_HEAD_ADVICE = "a pin never goes back, so leave it out or name a new pin file"
 
 
 def _nothing_more(_view: View) -> Iterable[str]:
@@ -107,7 +108,8 @@ class Ledger:
             self._store = open_store(address)
             self._source = WholeSource(self._store.reading)
         elif path.is_dir() or not path.exists():
-            raise RefusedError(f"there is no ledger at {path}; check --ledger, or run `kya init`")
+            advice = "check the file's name" if path.suffix else "check --ledger, or run `kya init`"
+            raise RefusedError(f"there is no ledger at {path}; {advice}")
         elif path.name == DATABASE:
             raise RefusedError(f"name the ledger's folder, {path.parent}, not its database")
         else:
@@ -350,9 +352,7 @@ class Ledger:
             if head is None:
                 raise
             self._read(_nothing_more, None, pin)
-            raise RefusedError(
-                f"head {head} is older than the pin; give one or the other"
-            ) from None
+            raise RefusedError(f"head {head} is older than the pin; {_OLD_HEAD_ADVICE}") from None
         except VerificationError as error:
             raise self._first_bad_event(error) from None
 

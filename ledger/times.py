@@ -70,7 +70,10 @@ def to_time(given: str | datetime) -> str:
     else:
         moment = given
     if moment.tzinfo is None:
-        raise RefusedError(f"the time {given} has no zone; end it with Z or an offset like +01:00")
+        raise RefusedError(
+            f"the time {given} has no zone; write it like {moment.isoformat()}Z, "
+            "or with an offset like +01:00"
+        )
     return from_millis((moment - _EPOCH) // _MILLISECOND)
 
 

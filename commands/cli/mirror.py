@@ -56,7 +56,7 @@ def mirror(
 
 
 def _report(invocation: Invocation, mirrored: Mirrored, dest: str, *, first: bool) -> None:
-    result = {**place(mirrored.view), "dest": dest, "copied": mirrored.events}
+    result = {**place(mirrored.view), "to": dest, "events": mirrored.events}
     said = f"Verified and copied {mirrored.events} event(s) to {dest}."
     caveat = completeness(result) if first else []
     invocation.show(result, [said, *table([head_row(result)]), *caveat])

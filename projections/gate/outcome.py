@@ -95,7 +95,7 @@ class Pins:
     def warnings(self) -> Iterator[tuple[str, str]]:
         if self.missing:
             yield (
-                "Inputs not pinned",
+                "Input digests not given",
                 f"The change under test could swap them. Give {self._flags()}",
             )
 

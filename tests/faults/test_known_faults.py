@@ -21,7 +21,7 @@ ASKED = "--subject", ".kya/agents/bot/manifest.json", "--policy", ".kya/agents/b
 
 def test_a_dropped_last_failure_fails_a_pin_and_is_never_called_complete(kya, imported):
     kya("export", "--out", "cut.jsonl")
-    kya("import", SAMPLES / "inspect-mixed.eval", "--agent", "bot", *NOW)  # fails at a rate of 1
+    kya("import", SAMPLES / "inspect-mixed.eval", "--agent", "bot", "--pass-rate", "1", *NOW)
     kya("head", "--pin", "my.pin")
     cut = "--ledger", "cut.jsonl"
     for question in (("audit",), ("currency", *ASKED, *NOW)):

@@ -29,6 +29,8 @@ def test_an_instant_that_does_not_exist_is_no_time(text):
 
 def test_typed_times_are_converted_but_never_guessed():
     assert to_time("2026-06-01 14:00+02:00") == "2026-06-01T12:00:00.000Z"
+    with pytest.raises(RefusedError, match="write it like 2026-12-25T00:00:00Z"):
+        to_time("2026-12-25")
     with pytest.raises(RefusedError, match="has no zone"):
         to_time("2026-06-01T12:00")
     with pytest.raises(RefusedError, match="not an ISO 8601 time"):

@@ -31,7 +31,7 @@ def test_a_no_is_explained_in_all_three_places(kya, case, runner):
     case.write({**PASSING, "refuses": "fail"})
     ran = kya("check", *FILES, *AT, "--incidents", save("incidents", [case.incident()]), code=2)
     assert titles(ran, "error") == ["Not reliable", "Blocker", "INCIDENT_OPEN"]
-    assert titles(ran, "warning") == ["Inputs not pinned", "Custom profile"]
+    assert titles(ran, "warning") == ["Input digests not given", "Custom profile"]
     printed = json.loads(ran.out[ran.out.index("\n{") :])
     outputs = runner.outputs
     assert json.loads(outputs.pop("summary-json")) == printed

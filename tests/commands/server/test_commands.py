@@ -125,5 +125,5 @@ def test_a_run_is_recorded_judged_and_reported(kya, url):
     tester = "--subject", "tester", "--policy", "mine/agents/tester/policy.json"
     for at, out in ((url, "ours"), ("copy", "copied")):
         assert kya("dossier", *tester, "--out", out, "--ledger", at, code=None).code in (0, 2)
-        kya("dossier-verify", "--dossier", f"{out}/dossier.json")
+        kya("dossier-verify", "--dossier", f"{out}/dossier.json", "--ledger", at)
     assert not Path(".kya").exists()
