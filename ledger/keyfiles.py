@@ -85,10 +85,8 @@ def save_key(key: SigningKey, path: Path) -> None:
     public = path.with_suffix(".pub")
     if public == path:
         raise RefusedError(f"{path} is the name for the public half; end it with .key")
-    if path.exists() or public.exists():
-        raise RefusedError(
-            f"{path if path.exists() else public} already exists; choose another name"
-        )
+    if taken := next(filter(Path.exists, (path, public)), None):  # never advise removing a key
+        raise RefusedError(f"{taken} already exists; choose another name")
     with writing(public) as public_file, writing(path, private=True) as private_file:
         private_file.write(
             key.private.private_bytes(Encoding.PEM, PrivateFormat.PKCS8, NoEncryption())

@@ -100,6 +100,7 @@ def _check_member(name: str, shape: Shape, payload: Json) -> None:
 
 
 def _spelling(shape: Shape) -> str:
+    """Raise for a shape that demands more than a pattern here says."""
     match shape:
         case Object(members, _, rules) if not rules:
             spelled = (f'"{name}":{_spelling(members[name])}' for name in sorted(members))

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from kya.ledger import RefusedError, VerificationError, canon, events, intake, sign
+from kya.ledger import RefusedError, VerificationError, canon, events, intake, plain, sign
 from kya.ledger.canonical import parse_stored
 from kya.ledger.envelopes import check_form
 from kya.ledger.events import Header
@@ -16,6 +16,7 @@ from kya.ledger.plain import PLAIN_TYPES, read_plain
 from kya.ledger.records import ANY_PAYLOAD
 from kya.ledger.records.campaign import ENDING, PLAN, START
 from kya.ledger.records.structure import SEAL
+from kya.ledger.shapes import ANYTHING, HASH, Array, Integer, Object, Pattern
 from kya.ledger.times import is_time
 from tests.ledger.support import NOW, hashed, key, receipt, seeded
 
@@ -73,7 +74,7 @@ def outcome(read, *arguments):
 def test_what_is_read_plainly_is_canonical_and_well_formed(kind):
     record = canon(signed(kind))
     accepted = [
-        (each, plain) for each in one_byte_away(record) if (plain := read_plain(each, kind))
+        (each, found) for each in one_byte_away(record) if (found := read_plain(each, kind))
     ]
     assert len(accepted) > 100
     for changed, (payload, signer) in accepted:
@@ -117,6 +118,21 @@ def test_bounds_and_rules_still_hold(kind, member, fitting, unfitting):
     assert read_plain(canon(envelope), kind) is None
     with pytest.raises(RefusedError):
         check_form(envelope, ANY_PAYLOAD)
+
+
+@pytest.mark.parametrize(
+    "shape",
+    [
+        pytest.param(ANYTHING, id="no form"),
+        pytest.param(Integer(1, 3), id="a narrower range"),
+        pytest.param(Pattern(".+", "", ""), id="a pattern with escapes"),
+        pytest.param(Array(HASH, 0, 2, distinct=True), id="distinct entries"),
+        pytest.param(Object({"id": HASH}, rules={"id": print}), id="a rule"),
+    ],
+)
+def test_a_shape_that_demands_more_gets_no_pattern(shape):
+    with pytest.raises((KeyError, TypeError)):
+        plain._spelling(shape)
 
 
 def test_a_large_record_takes_the_checks_that_know_the_limits():

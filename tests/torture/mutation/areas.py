@@ -14,14 +14,17 @@ def _in(folder, *names):
 
 AREAS = {
     "verification": Area(
-        _in("ledger", "audit", "store_audit", "views", "events", "authority", "envelopes"),
+        (
+            *_in("ledger", "audit", "audit_batches", "findings", "store_audit"),
+            *_in("ledger", "views", "events", "authority", "envelopes"),
+        ),
         (
             *_in("tests/ledger", "test_audit", "test_views", "test_authority", "test_pins"),
             *_in("tests/ledger", "test_single_faults", "test_audit_since"),
             *_in("tests/ledger", "test_upgrades", "test_mirror", "test_headers"),
         ),
     ),
-    "plain": Area(_in("ledger", "plain"), _in("tests/ledger", "test_plain", "test_plain_shapes")),
+    "plain": Area(_in("ledger", "plain"), _in("tests/ledger", "test_plain")),
     "verdict": Area(
         _in("projections/verdict", "*"),
         (
