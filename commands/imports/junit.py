@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import nullcontext
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from datetime import datetime, timedelta, timezone
 from pathlib import Path
 from xml.etree.ElementTree import Element, ParseError
@@ -25,9 +25,11 @@ _MAX_DEPTH = 64
 _EARLIEST_ZONE = timezone(timedelta(hours=14))
 
 
-@dataclass
+@dataclass(slots=True)
 class _Test:
-    marks: set[str] = field(default_factory=set)
+    """Kept small, since a log can hold a million."""
+
+    worst_mark: str | None = None
     reruns: int = 0
     last_was_clean: bool = False
     milliseconds: float = 0
@@ -39,12 +41,13 @@ class _Test:
         if case.get("status") in ("notrun", "disabled"):  # GoogleTest and CTest
             marks.add("skipped")
         self.reruns += self.last_was_clean + sum(tag in _RERUNS for tag in tags)
-        self.marks |= marks
+        seen = {*marks, self.worst_mark}
+        self.worst_mark = next((mark for mark in _WORST_FIRST if mark in seen), None)
         self.last_was_clean = not marks
         self.milliseconds += duration(case.get("time")).get("durationMs", 0) * 1000
 
     def item(self, name: str) -> Json:
-        worst = next((_WORST_FIRST[mark] for mark in _WORST_FIRST if mark in self.marks), "pass")
+        worst = _WORST_FIRST[self.worst_mark] if self.worst_mark else "pass"
         reruns = {"earlierErrors": self.reruns} if self.reruns else {}
         return {"id": name, "epoch": 1, "outcome": worst, **reruns, **duration(self.milliseconds)}
 
