@@ -177,7 +177,11 @@ def test_a_sealed_but_invalid_record_fails_audit_and_view(ledger, heads, record,
         (receipt(9), {}, {"ledger": hashed(0)}, "event 11: the seal belongs to another"),
     ],
 )
-def test_audit_holds_the_operator_to_every_rule(ledger, heads, record, header, seal, fault):
+@pytest.mark.parametrize("batch", [10, 11, 500])  # a batch may begin at the fault
+def test_audit_holds_the_operator_to_every_rule(
+    ledger, heads, monkeypatch, record, header, seal, fault, batch
+):
+    monkeypatch.setattr("kya.ledger.parallel._BATCH_ITEMS", batch)
     with forging(ledger) as forger:
         forger.add(record, **header)
         forger.seal(**seal)

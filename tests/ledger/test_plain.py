@@ -1,6 +1,7 @@
 """The quick reading of plain records accepts nothing that the full checks would not."""
 
 import json
+import re
 from unittest import mock
 
 import pytest
@@ -133,6 +134,17 @@ def test_bounds_and_rules_still_hold(kind, member, fitting, unfitting):
 def test_a_shape_that_demands_more_gets_no_pattern(shape):
     with pytest.raises((KeyError, TypeError)):
         plain._spelling(shape)
+
+
+@pytest.mark.parametrize("least", [0, 1, 2])
+def test_a_pattern_counts_entries_as_its_shape_does(least):
+    pattern = plain._spelling(Array(HASH, least, 3))
+    fitting = [count for count in range(5) if re.fullmatch(pattern, canon([A] * count).decode())]
+    assert fitting == list(range(least, 4))
+
+
+def test_a_type_without_a_pattern_takes_the_full_checks():
+    assert read_plain(canon(sign({"schema": "future/v1"}, key("assessor"))), "future/v1") is None
 
 
 def test_a_large_record_takes_the_checks_that_know_the_limits():

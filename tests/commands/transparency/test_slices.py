@@ -70,6 +70,16 @@ def test_a_server_and_its_slice_satisfy_the_policy(tmp_path, world, policy):
     assert verdict_from(tmp_path / "served.jsonl", world, policy).reliable
 
 
+def test_witnessed_campaigns_share_no_verdict(world, policy):
+    campaigns = [world.run(policy=policy) for _ in range(2)]
+    gather(world.ledger, policy)
+    head = world.ledger.view().head
+    first, second = together = commands.replay(world.ledger, head).campaigns
+    assert first["subjects"] is not second["subjects"]
+    alone = [commands.replay(world.ledger, head, campaign=name).campaigns[0] for name in campaigns]
+    assert together == alone
+
+
 @pytest.mark.parametrize("carried", [False, True])
 def test_a_replay_weighs_the_witnesses_of_the_plans_policy(world, policy, carried):
     def replayed(ledger):

@@ -146,5 +146,6 @@ def test_a_plan_without_its_documents_names_what_is_lacking(world):
         world.ledger, world.ledger.view().head, campaign=campaign
     ).campaigns
     assert replayed["subjects"][0]["problem"] == "the ledger lacks the plan's policy"
+    assert commands.replay(world.ledger, world.ledger.view().head).campaigns[-1] == replayed
     with pytest.raises(RefusedError, match="lacks the plan's policy"):
         world.writer(campaign).account().policy()

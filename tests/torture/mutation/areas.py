@@ -43,6 +43,8 @@ AREAS = {
         (
             "tests/projections/campaigns",
             "tests/commands/evaluations/test_campaigns.py",
+            "tests/commands/answers/test_replaying.py",
+            "tests/commands/transparency/test_slices.py",
             "tests/projections/verdict/test_own_triggers.py",
         ),
     ),
