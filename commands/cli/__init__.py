@@ -174,7 +174,9 @@ def run(arguments: Sequence[str]) -> int:
 def main() -> None:
     # A long history is many objects and few cycles, which the default would sweep again and again.
     gc.set_threshold(50_000, 20, 100)
-    sys.exit(run(sys.argv[1:]))
+    code = run(sys.argv[1:])
+    gc.freeze()  # all is closed, and the sweep at exit would add a tenth to a verdict's time
+    sys.exit(code)
 
 
 def _fail(invocation: Invocation, kind: str, message: str, seq: int | None = None) -> int:
