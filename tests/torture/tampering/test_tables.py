@@ -20,8 +20,6 @@ from tests.torture.tampering.evidence import ask, flipped, is_alarm
 
 DATABASE = Path("ledger/ledger.db")
 AUDITING = ("audit", "audit since", "replay", "export")
-# The changes are dealt out among several tests, so that cores can share them.
-SHARES = sized(1, 4)
 
 
 def changes(cells, chance):
@@ -33,8 +31,7 @@ def changes(cells, chance):
         yield cell, in_another_type(cell.value)
 
 
-@pytest.mark.parametrize("share", range(SHARES))
-def test_a_changed_cell_fails_the_audit_and_changes_no_answer(kya, evidence, share):
+def test_a_changed_cell_fails_the_audit_and_changes_no_answer(kya, evidence):
     chance, counts, questions = random.Random(SEED), Counter(), evidence.questions()
     truth = {name: ask(kya, words, "ledger") for name, words in questions.items()}
     assert {code for code, _, _ in truth.values()} == {0, 2}, truth
@@ -44,9 +41,8 @@ def test_a_changed_cell_fails_the_audit_and_changes_no_answer(kya, evidence, sha
     assert change(DATABASE, untouched, untouched.value)
     assert ask(kya, "audit", "ledger") == truth["audit"], "the editing itself must raise no alarm"
 
-    plans = {column: list(changes(cells, chance)) for column, cells in columns.items()}
-    for column, whole_plan in plans.items():
-        planned = whole_plan[share::SHARES]
+    for column, cells in columns.items():
+        planned = list(changes(cells, chance))
         for cell, value in planned if FULL else chance.sample(planned, len(planned)):
             DATABASE.write_bytes(clean)
             if not change(DATABASE, cell, value):
