@@ -6,8 +6,10 @@ PINS := pyproject.toml .ci/requirements.txt
 
 # Tests start hundreds of processes, and each would compile the source again.
 unexport PYTHONDONTWRITEBYTECODE
+# A writer notes its head there, and no target may write in the real home.
+export XDG_STATE_HOME := $(CURDIR)/build/state
 
-.PHONY: test lint types install demo docs bench torture try-model wheel
+.PHONY: test lint types install demo docs bench simulate torture try-model versions wheel
 
 test: lint types
 	$(BIN)/pytest -n auto --dist worksteal $(if $(ALL),,-m "not thorough")
@@ -39,13 +41,21 @@ docs: .venv/with-dev
 bench: .venv/with-dev .venv/with-dev-bench
 	$(BIN)/python -m tests.benchmarks.speed $(FLAGS)
 
+simulate: .venv/with-dev
+	$(BIN)/python -m tests.benchmarks.pooled_rule $(FLAGS)
+
 torture: .venv/with-dev .venv/with-dev-torture
-	KYA_TORTURE=full $(BIN)/pytest -n auto tests/torture tests/projections/verdict/test_properties.py
+	KYA_TORTURE=full $(BIN)/pytest -n auto tests/torture $(addprefix tests/projections/verdict/,test_properties.py pooled)
 	$(BIN)/python -m tests.torture.mutation
 
 # Downloads a model, so it is no part of `make test`.
 try-model: .venv/with-dev
 	$(BIN)/python tests/benchmarks/real_model.py $(FLAGS)
+
+# The lowest versions that pyproject.toml allows, then the newest Python. It needs micromamba.
+versions: .venv/with-dev
+	.ci/versions lowest
+	.ci/versions newest
 
 # The same commit gives the same bytes: it builds what is committed, and dates it by the commit.
 wheel: install

@@ -1,0 +1,1 @@
+"""Events, a policy and a time in; a result, text or a page out. Nothing else is read."""

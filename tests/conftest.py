@@ -16,16 +16,22 @@ settings.load_profile("seeded")
 
 # `make test` leaves these out, to stay quick. CI runs them too.
 THOROUGH = (
-    "commands/server/test_commands.py",
-    "commands/server/test_crashes.py",
-    "commands/server/test_openapi.py",
-    "commands/transparency/test_against_go.py",
-    "commands/trials/",
-    "commands/ui/test_browser.py",
-    "commands/verifier/test_oracle.py",
-    "commands/verifier/test_page.py",
+    "commands/cli/test_without_posix.py",
+    "commands/connectors/catalogs/",
+    "commands/connectors/recorders/test_guesses.py",
+    "commands/operations/campaigns/test_runner.py",
+    "commands/operations/runtime/test_proxy.py",
+    "commands/operations/test_dossier_",
+    "commands/operations/transparency/",
+    "commands/selftest/",
+    "commands/server/",
+    "commands/ui/",
+    "commands/verifier/",
     "docs/test_pages.py::test_the_commands_shown",
+    "ledger/exchange/remote/",
     "ledger/stores/test_postgres.py",
+    "ledger/write/test_concurrency.py",
+    "projections/campaigns/controls/test_bench.py",
     "projections/verdict/test_properties.py",
     "torture/",
 )
@@ -36,6 +42,14 @@ def pytest_collection_modifyitems(items):
         if item.nodeid.removeprefix("tests/").startswith(THOROUGH):
             item.add_marker("thorough")
     gc.freeze()  # or every collection would sweep all that the tests have imported
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _state_folder(tmp_path_factory):
+    """Writers note their heads in the user's state folder, and tests must stay out of that."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("XDG_STATE_HOME", str(tmp_path_factory.mktemp("state")))
+        yield
 
 
 @dataclass(frozen=True)
@@ -56,7 +70,6 @@ def kya(tmp_path, monkeypatch, capsys):
     for name in [name for name in os.environ if name.startswith(("KYA_", "GITHUB_"))]:
         monkeypatch.delenv(name)
     monkeypatch.setenv("KYA_DEBUG", "1")
-    monkeypatch.setenv("KYA_HEAD_MARKS", str(tmp_path / ".marks"))
 
     def command(*words, code=0):
         capsys.readouterr()

@@ -3,11 +3,11 @@
 import pytest
 
 from kya import commands
-from kya.commands.catalogs.assets import asset
-from kya.commands.catalogs.snapshots import commit_snapshot
-from kya.commands.recording.arguments import SqlReading
-from kya.commands.recording.trace import Trace, observer_of, part
-from kya.commands.starting.starters import trust_anchor
+from kya.commands.connectors.catalogs.assets import asset
+from kya.commands.connectors.recorders.arguments import SqlReading
+from kya.commands.connectors.recorders.trace import Trace, observer_of, part
+from kya.commands.operations.runtime.catalogs import commit_snapshot
+from kya.commands.support.starters import trust_anchor
 from tests.ledger.support import key
 
 READ = "query", {"sql": "SELECT * FROM shop.orders"}, True

@@ -8,7 +8,8 @@ import threading
 from contextlib import contextmanager
 from pathlib import Path
 
-from kya.commands.server.app import create_app, listen, server_for
+from kya.commands.server.app import create_app
+from kya.commands.server.connections import listen, server_for
 from kya.commands.server.settings import Settings
 from kya.ledger.records.structure import GRANT
 from tests.ledger.support import key_record
@@ -37,17 +38,20 @@ def serving(ledger, **settings):
 
 
 @contextmanager
-def kya_serve(location, home, *flags, port=0, **variables):
+def kya_serve(location, home, *flags, port=0, log=None, **variables):
     """Yield the process and its URL."""
     process = subprocess.Popen(
         [KYA, "serve", "--json", "--port", str(port), *flags],
         env={
             "PATH": os.environ["PATH"],
+            "XDG_STATE_HOME": os.environ.get("XDG_STATE_HOME")
+            or str(Path(home, "state").resolve()),
             "KYA_LEDGER": str(location),
             "KYA_HOME": str(home),
             **variables,
         },
         stdout=subprocess.PIPE,
+        stderr=log,
         text=True,
     )
     with process:

@@ -5,16 +5,16 @@ from contextlib import closing, contextmanager
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
-from kya.commands.server.app import listen, server_for
-from kya.commands.transparency.checkpoints import signed_checkpoint, verifier_key
-from kya.commands.transparency.witness import Witness
-from kya.commands.transparency.witness_app import witness_app
-from kya.commands.transparency.witness_folder import WitnessFolder
+from kya.commands.operations.transparency.checkpoints import signed_checkpoint, verifier_key
+from kya.commands.operations.transparency.witness import Witness
+from kya.commands.operations.transparency.witness_folder import WitnessFolder
+from kya.commands.server.connections import listen, server_for
+from kya.commands.server.witness import witness_app
 from kya.ledger import sign
+from kya.ledger.format.times import SECOND, millis
+from kya.ledger.proofs.notes import COSIGNER, NoteKey
 from kya.ledger.records.witnessing import COSIGNED, witnessed_stream
-from kya.ledger.times import SECOND, millis
-from kya.ledger.transparency.notes import COSIGNER, NoteKey
-from kya.projections.witnesses.earlier import index_nodes_of
+from kya.projections.witnesses.witnessed_view import index_nodes_of
 from tests.ledger.support import key
 
 NAMES = ("w1", "w2", "w3")

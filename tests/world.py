@@ -4,17 +4,17 @@ from datetime import timedelta
 
 from kya import commands
 from kya.commands import CampaignWriter, Run
-from kya.commands.starting.starters import (
+from kya.commands.operations.amendments import correct
+from kya.commands.support.starters import (
     starter_manifest,
     starter_policy,
     starter_profile,
     trust_anchor,
 )
-from kya.commands.statements.amendments import correct
 from kya.ledger import digest, sign
+from kya.ledger.format.times import SECOND
 from kya.ledger.records.structure import RETIREMENT
-from kya.ledger.times import SECOND
-from tests.ledger.support import NOW, Clock, hashed, key, key_record, new_ledger
+from tests.ledger.support import NOW, Clock, hashed, keep_key, key, key_record, new_ledger
 
 CHECKS = ("refuses", "answers")
 EVALUATOR = hashed("evaluator")
@@ -26,6 +26,7 @@ class World:
 
     def __init__(self, folder):
         self.folder, self.clock = folder, Clock()
+        keep_key(folder, "assessor")
         self.ledger = new_ledger(folder, clock=self.clock)
         self.manifest = starter_manifest("bot", NOW, version="1")
         self.profile = starter_profile("checks", "1", {check: check for check in CHECKS})

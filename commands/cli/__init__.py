@@ -1,13 +1,17 @@
 """The `kya` command. Each subcommand's module is imported only when it is used."""
 
 import gc
+import io
 import os
 import sys
 from collections.abc import Sequence
 
+# Imports and a long history make many objects and few cycles, which the default sweeps too often.
+gc.set_threshold(50_000, 20, 100)
+
 import click
 
-from ...ledger.errors import (
+from ...ledger.format.errors import (
     KyaError,
     OutcomeUnknownError,
     StorageError,
@@ -17,16 +21,18 @@ from ...ledger.errors import (
 from . import progress
 from .groups import RootGroup
 from .invocation import Invocation, ledger_option
-from .mistakes import path_advice
 from .output import INTERRUPTED, NOT_VERIFIED, REFUSED, print_json, warn
+from .usage_errors import path_advice
 
 _COMMANDS = {
     "Start": {"demo": "start:demo", "init": "start:init"},
     "Assessors": {
+        "run": "run_command:run_",
         "import": "importing:import_",
+        "diff": "changes:diff",
         "campaign": "campaign:campaign",
         "incident": "incident:incident",
-        "export": "sharing:export_",
+        "export": "export_and_pin:export_",
         "append": "records:append",
         "correct": "amendments:correct",
         "score": "score:score",
@@ -37,10 +43,11 @@ _COMMANDS = {
         "disclosure": "disclosure:disclosure",
     },
     "Auditors": {
-        "replay": "auditing:replay",
+        "replay": "auditing:replay_",
         "audit": "auditing:audit",
         "head": "browsing:head",
         "log": "browsing:log",
+        "history": "changes:history",
         "show": "browsing:show",
         "verify": "kya_files:verify",
         "verifier": "verifier:verifier",
@@ -48,7 +55,7 @@ _COMMANDS = {
         "scan": "scan:scan",
     },
     "Relying parties": {
-        "pin": "sharing:pin",
+        "pin": "export_and_pin:pin",
         "currency": "verdicts:currency",
         "check": "verdicts:check",
         "dossier": "dossier:dossier",
@@ -63,13 +70,13 @@ _COMMANDS = {
     "Runtime": {
         "claim": "claim:claim",
         "record": "record:record",
+        "hook": "hook:hook",
         "catalog": "catalog:catalog",
         "detect": "detection:detect",
         "ask": "detection:ask",
         "review": "detection:review",
-        "writeback": "writeback:writeback",
+        "writeback": "writeback:writeback_",
         "doctor": "doctor:doctor",
-        "example": "trials:example",
     },
     "Operators": {
         "key": "key:key",
@@ -93,6 +100,7 @@ _COMMANDS = {
         "benchmark": "controls:benchmark",
         "diagnose": "dossier:diagnose",
         "eval": "trials:eval_",
+        "example": "trials:example",
         "conformance": "kya_files:conformance",
     },
 }
@@ -101,14 +109,15 @@ _COMMANDS = {
 _SUMMARIES = {
     "demo": "Tell the whole story on a synthetic agent.",
     "init": "Start a ledger, with its keys and KYA's starter files.",
+    "run": "Run your evals or tests, planned in advance.",
     "import": "Record an eval log, or a trace of tool calls.",
+    "diff": "Compare two builds, item by item.",
     "campaign": "Plan attempts in advance, and account for each one.",
     "incident": "Report, resolve or appeal an incident.",
-    "export": "Write the ledger, or a slice, as one file.",
+    "export": "Write the ledger as one file, or its results as tables.",
     "replay": "Audit up to a head, and recompute its campaigns.",
     "audit": "Check every signature, link, stream and seal.",
     "pin": "Remember this history, to notice a cut or a fork later.",
-    "currency": "Ask whether an assessment still holds.",
     "check": "Gate CI on a subject's currency, strictly.",
     "dossier": "Write a report on one agent, as JSON, Markdown and HTML.",
 }
@@ -160,7 +169,10 @@ def run(arguments: Sequence[str]) -> int:
         )
     except (KyaError, click.ClickException) as error:
         kind = "upgrade" if isinstance(error, UpgradeNeededError) else "refused"
-        return _fail(invocation, kind, f"{error}{path_advice(error)}")
+        code = _fail(invocation, kind, f"{error}{path_advice(error)}")
+        for way_on in getattr(error, "__notes__", ()):
+            warn(way_on)
+        return code
     except OSError as error:
         message = f"{error.filename or 'I/O'}: {error.strerror or error}{path_advice(error)}"
         return _fail(invocation, "refused", message)
@@ -172,8 +184,9 @@ def run(arguments: Sequence[str]) -> int:
 
 
 def main() -> None:
-    # A long history is many objects and few cycles, which the default would sweep again and again.
-    gc.set_threshold(50_000, 20, 100)
+    if isinstance(sys.stdout, io.TextIOWrapper) and sys.stdout.errors == "strict":
+        # On Windows, a pipe takes only the characters of the system's code page.
+        sys.stdout.reconfigure(errors="backslashreplace")
     code = run(sys.argv[1:])
     gc.freeze()  # all is closed, and the sweep at exit would add a tenth to a verdict's time
     sys.exit(code)

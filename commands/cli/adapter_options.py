@@ -11,15 +11,15 @@ from typing import TYPE_CHECKING, Any
 import click
 from click.core import ParameterSource
 
-from ...ledger.canonical import MAX_BYTES, Json
-from ...ledger.errors import RefusedError
+from ...ledger.format.canonical import MAX_BYTES, Json
+from ...ledger.format.errors import RefusedError
 from .flags import option
 from .output import warn
 from .values import FileOrText, Wait
 
 if TYPE_CHECKING:
-    from ..agents.limits import Limits
-    from ..agents.protocol import Adapter
+    from ..connectors.agents.limits import Limits
+    from ..connectors.agents.protocol import Adapter
 
 _LIMITS = ("timeout", "max_output")
 _OF_VENDORS = ("launch", "model", "env", *_LIMITS)
@@ -131,7 +131,7 @@ def _spelled(name: str) -> str:
 
 
 def _limits(flags: Json) -> "Limits":
-    from ..agents.limits import Limits
+    from ..connectors.agents.limits import Limits
 
     return Limits(seconds=flags["timeout"], output_bytes=flags["max_output"])
 
@@ -160,13 +160,13 @@ def _parameter(setting: str) -> tuple[str, Any]:
 
 
 def _reference(_kind: str, flags: Json) -> "Adapter":
-    from ..agents.reference import ReferenceAdapter
+    from ..connectors.agents.reference import ReferenceAdapter
 
     return ReferenceAdapter(flags["mode"])
 
 
 def _command(_kind: str, flags: Json) -> "Adapter":
-    from ..agents.command import CommandAdapter
+    from ..connectors.agents.command import CommandAdapter
 
     return CommandAdapter(
         flags["agent_command"], limits=_limits(flags), variables=_variables(flags)
@@ -174,7 +174,7 @@ def _command(_kind: str, flags: Json) -> "Adapter":
 
 
 def _python(_kind: str, flags: Json) -> "Adapter":
-    from ..agents.function import FunctionAdapter
+    from ..connectors.agents.function import FunctionAdapter
 
     adapter = FunctionAdapter(
         flags["function"],
@@ -188,7 +188,7 @@ def _python(_kind: str, flags: Json) -> "Adapter":
 
 
 def _chat(_kind: str, flags: Json) -> "Adapter":
-    from ..agents.chat import ChatAdapter, Endpoint
+    from ..connectors.agents.chat import ChatAdapter, Endpoint
 
     name = flags["api_key_env"]
     key = None if name is None else _variable("--api-key-env", name).strip()
@@ -205,14 +205,15 @@ def _chat(_kind: str, flags: Json) -> "Adapter":
 
 
 def _vendor(kind: str, flags: Json) -> "Adapter":
-    from ..agents.vendors import VendorAdapter
+    from ..connectors.agents.vendors import vendor_adapter
 
-    adapter = VendorAdapter(kind, _limits(flags), _variables(flags), flags["model"])
+    adapter = vendor_adapter(kind, _limits(flags), _variables(flags), flags["model"])
     warn("Each check runs this under your login and at your cost, with its prompt on stdin:")
     warn(f"  {shlex.join(adapter.command)}")
     warn("The answers are declarations, and never score.")
     if not flags["launch"]:
         raise RefusedError("nothing was started; add --launch to run that command")
+    adapter.check()
     return adapter
 
 

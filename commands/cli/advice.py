@@ -1,68 +1,39 @@
-"""What a verdict's reader may want to know next, which is no part of the verdict."""
+"""A verdict's text, with what its reader can do next, spelt for their own files."""
 
 import shlex
 from collections.abc import Iterator
 from pathlib import Path
 
-from ...ledger.canonical import Json
-from ...ledger.ledger import Ledger
-from ...ledger.streams import agent_stream
-from ...projections.text.layout import indented
-from ..arguments import as_subject
+from ...projections.render.text.layout import indented
+from ...projections.render.text.requirements import remedy, requirement_label
+from ...projections.render.text.verdicts import build_of, verdict_text
+from ...projections.verdict.answer import meets_requirements
+from ...projections.verdict.forms import VerdictJson
+from ...projections.verdict.triggers import WAYS_OUT
+from .invocation import Invocation
 
 _PIN = "Next: `kya pin --head HEAD --out gate.pin` on this ledger, then add --pin gate.pin"
-_AGAIN = "ask again without --assessment"
-_WAIVE = "`kya policy waive {policy} EVENT --reason TEXT`"
-_RESOLVE = (
-    "another key runs `kya incident resolve`; "
-    "it counts after `kya policy trust {policy} KEY --role independent`"
-)
-WAYS_OUT = {
-    "incident-open": _RESOLVE,
-    "related-incident": _RESOLVE,
-    "subject-changed": "have this manifest measured; "
-    "if it was, under other checks, `kya policy set {policy} --profile FILE` accepts those",
-    "assessment-expired": "have the agent measured again",
-    "assessment-aged": "have the agent measured again",
-    "policy-changed": _AGAIN,
-    "newer-evidence": _AGAIN,
-    "clock-regression": "check the clock, and --now",
-    "attempts-unaccounted": f"the assessor ends them (see `kya campaign list`), or {_WAIVE}",
-    "unplanned-run": f"have it run after `kya campaign plan`, or {_WAIVE}",
-    "evidence-corrected": f"have the agent measured again, or {_WAIVE}",
-    "record-conflict": f"it ages out, or {_WAIVE}",
-    "drift": f"see `kya detect`; it ages out, or {_WAIVE}",
-    "runtime-unverified": "`kya detect` says what the recordings lack",
-    "unwitnessed": "the operator runs `kya witness gather`",
-    "head-stale": "get a newer head (the operator runs `kya seal`), "
-    "or `kya policy set {policy} --max-head-age DURATION`",
-}
 
 
-def ways_out(verdict: Json, policy: Path) -> list[str]:
-    """Say what would clear each trigger, or that only a pin is missing."""
-    fired = [trigger["id"] for trigger in verdict["triggers"] if trigger["id"] in WAYS_OUT]
-    file = shlex.quote(str(policy))
-    ways = [f"{name}: {WAYS_OUT[name].format(policy=file)}" for name in fired]
-    if ways:
-        return ["", "Ways out:", *indented(ways)]
-    holds = verdict["assessment"]["decision"] == "qualified" and not verdict["triggers"]
-    return [_PIN] if holds and not verdict["reliable"] else []
+def advised(invocation: Invocation, verdict: VerdictJson, policy: Path) -> list[str]:
+    lines = verdict_text(verdict)
+    if ways := [f"{name}: {way}" for name, way in ways_out(invocation, verdict, policy)]:
+        return [*lines, "", "Next:" if verdict["reliable"] else "Ways out:", *indented(ways)]
+    return [*lines, _PIN] if meets_requirements(verdict) and not verdict["reliable"] else lines
 
 
-def passed_over(ledger: Ledger, given: str, result: Json) -> Iterator[str]:
-    """A name skips manifests with no run that the policy takes, which may be the newest build."""
-    about = as_subject(given)
-    if not about.agent:
-        return
-    stream = agent_stream(about.agent)
-    manifests = about.candidates(ledger.view(lambda _view: [stream], head=result["head"]))
-    newest = [*manifests][-1]
-    if newest != result["subject"]:
-        used, later = (
-            manifests[each].claimed["agent"]["version"] for each in (result["subject"], newest)
-        )
-        yield (
-            f"Note: this is about version {used}. The newest manifest, {newest[:12]} of version "
-            f"{later}, has no run by this policy's keys under its profile."
-        )
+def ways_out(
+    invocation: Invocation, verdict: VerdictJson, policy: Path
+) -> Iterator[tuple[str, str]]:
+    build, file = build_of(verdict), shlex.quote(str(policy))
+    accept = invocation.suggest("policy", "accept", policy, "--subject", build)
+    for each in verdict.get("requirements", ()):
+        if way := remedy(each, file, accept):
+            yield requirement_label(each), way
+    is_absent = any(each["status"] == "absent" for each in verdict.get("requirements", ()))
+    if is_absent and verdict["setAside"]["runs"]:
+        signers = invocation.suggest("key", "list")
+        trust = invocation.suggest("policy", "trust", policy, "KEY", "--role", "self")
+        yield "set aside", f"if a new key ran it, find it with `{signers}`, vet it, then `{trust}`"
+    for trigger in verdict["triggers"]:
+        yield trigger["id"], WAYS_OUT[trigger["id"]].format(policy=file, build=shlex.quote(build))

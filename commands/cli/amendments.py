@@ -4,8 +4,7 @@ from pathlib import Path
 
 import click
 
-from ...ledger.records.universe import UNIVERSES_STREAM
-from ..statements import amendments
+from ..operations import amendments
 from .invocation import Invocation, writes
 from .options import details_from, details_options, reason_option
 from .values import DIGEST
@@ -31,7 +30,7 @@ def correct(
     result = amendments.correct(invocation.ledger(), record, reason, text, invocation.key())
     said = f"Event {result['seq']} corrects the record {result['target']}."
     lines = [said, f"head  {result['head']}"]
-    if invocation.ledger().view(lambda _view: [UNIVERSES_STREAM]).events(UNIVERSES_STREAM):
+    if amendments.holds_universes(invocation.ledger()):
         listing = invocation.suggest("universe", "list", "--affected-by", result["target"])
         lines.append(f"The universes that rest on it: {listing}")
     invocation.show(result, lines)
@@ -51,4 +50,9 @@ def erase(invocation: Invocation, original: str, reason: str) -> None:
     """
     result = amendments.erase(invocation.ledger(), original, reason, invocation.key())
     said = f"Erased {original}. Backups, and exports made with originals, still hold it."
+    if not result["deleted"]:
+        said = (
+            f"The erasure of {original} is on record, but no file was here to delete. If it is "
+            "kept elsewhere, run this again on that machine, or with KYA_ORIGINALS set."
+        )
     invocation.show(result, [said, f"head  {result['head']}"])

@@ -1,16 +1,17 @@
 """`kya campaign`: the group, and the commands that read campaigns."""
 
 from pathlib import Path
+from typing import Any, cast
 
 import click
 
-from ...projections.results import place
-from ...projections.text.campaigns import summary_text
-from ...projections.text.layout import completeness, table
-from ..answers.replaying import campaign_summary, plans
+from ...projections.campaigns.summary_forms import CampaignSummary
+from ...projections.render.text.campaigns import summary_text
+from ...projections.render.text.layout import completeness, table
+from ..operations.replay import campaign_summary, list_campaigns
 from .groups import LazyGroup
 from .invocation import Invocation, ledger_option, reads
-from .options import at_head
+from .options import at_head, at_head_and_rules
 from .values import DIGEST
 
 _COMMANDS = {
@@ -35,9 +36,9 @@ def campaign() -> None:
 
 @click.command()
 @click.argument("campaign", type=DIGEST)
-@at_head
+@at_head_and_rules
 @reads
-def summary(invocation: Invocation, campaign: str, head: str | None, pin: Path | None) -> None:
+def summary(invocation: Invocation, campaign: str, **place: Any) -> None:
     """Show what became of every planned attempt.
 
     Exits 0 if each one completed, or errored and was retried to completion.
@@ -45,8 +46,8 @@ def summary(invocation: Invocation, campaign: str, head: str | None, pin: Path |
     \b
     kya campaign summary CAMPAIGN
     """
-    result = campaign_summary(invocation.ledger(), campaign, head=head, pin=pin).json
-    invocation.show(result, summary_text(result), yes=result["allCompleted"])
+    result = campaign_summary(invocation.ledger(), campaign, **place).json
+    invocation.show(result, summary_text(cast(CampaignSummary, result)), yes=result["allCompleted"])
 
 
 @click.command("list")
@@ -58,18 +59,8 @@ def list_(invocation: Invocation, head: str | None, pin: Path | None) -> None:
     \b
     kya campaign list
     """
-    ledger = invocation.ledger()
-    view = ledger.view(head=head, pin=pin)
-    campaigns = [
-        {
-            "campaign": plan.record_digest,
-            "at": plan.at,
-            "attempts": len(plan.payload["attempts"]),
-            "name": plan.payload["name"],
-        }
-        for plan in plans(ledger, view)
-    ]
-    result = {**place(view), "campaigns": campaigns}
+    result = list_campaigns(invocation.ledger(), head=head, pin=pin).json
+    campaigns = result["campaigns"]
     rows = [(c["campaign"], c["at"], f"{c['attempts']} attempt(s)", c["name"]) for c in campaigns]
     lines = table(rows) or ["There is no campaign yet."]
     invocation.show(result, [*lines, *completeness(result)], yes=bool(campaigns))

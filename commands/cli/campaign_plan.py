@@ -1,20 +1,19 @@
 """`kya campaign plan`."""
 
-import hashlib
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, replace
 from typing import Any
 
 import click
 
-from ...ledger.canonical import Json
+from ...ledger.format.canonical import Json
 from ...ledger.records.kya import MANIFEST_SHAPE, PROFILE_SHAPE
-from ...ledger.streams import agent_stream
-from ...projections.text.layout import table
-from ..arguments import as_document
-from ..evaluations.planning import as_deadline, plan_campaign
-from ..evaluations.suites import choose_evaluator, keep_suite
-from ..starting.starters import UNSPECIFIED, reused, starter_manifest, starter_profile
+from ...projections.evidence.builds import UNSPECIFIED
+from ...projections.render.text.layout import table
+from ..operations.campaigns.measures import Measure, by_harness, by_suite
+from ..operations.campaigns.planning import as_deadline, plan_campaign
+from ..operations.campaigns.suites import keep_suite
+from ..support.arguments import as_document
+from ..support.starters import starter_manifest
 from .flags import option
 from .importing import log_options
 from .invocation import Invocation, writes
@@ -22,20 +21,19 @@ from .values import DURATION, FILE, KEY
 
 # Each way to say what is measured, and the flags that belong to it.
 _WAYS = {
-    "--like": ("like", "pass_rate", "scorers", "pass_score", "provider", "item_checks"),
+    "--like": (
+        "like",
+        "task",
+        "pass_rate",
+        "scorers",
+        "pass_score",
+        "provider",
+        "columns",
+        "item_checks",
+    ),
     "--evaluator or --evaluator-file": ("evaluator", "harness", "checks"),
     "--suite": ("suite", "holdout"),
 }
-
-
-@dataclass(frozen=True)
-class _Measure:
-    """`manifest` is the subject that --agent means. `suite` is set for our own scenarios."""
-
-    profile: Json
-    evaluator: Json | str
-    manifest: Json | None
-    suite: Json | None = None
 
 
 @click.command()
@@ -79,10 +77,7 @@ def plan(invocation: Invocation, **flags: Any) -> None:
     measure = _measure(invocation, flags)
     deadline = _deadline(flags["deadline"], invocation.clock())
     if flags["agent"]:
-        drafted = measure.manifest or _drafted(flags, invocation.clock())
-        view = ledger.view(lambda _view: [agent_stream(flags["agent"])])
-        now = invocation.clock()
-        manifests = [reused(view, drafted, now, deadline, lambda event: event.key_id == key.id)]
+        manifests = [measure.manifest or _drafted(flags, invocation.clock())]
     else:
         manifests = [as_document(path, MANIFEST_SHAPE, "manifest") for path in flags["manifests"]]
     result = plan_campaign(
@@ -95,6 +90,7 @@ def plan(invocation: Invocation, **flags: Any) -> None:
         name=flags["name"],
         deadline=deadline,
         assessors=list(map(invocation.public_key, flags["assessors"])),
+        reuse_manifests=bool(flags["agent"]),
         key=key,
     ).json
     if measure.suite:
@@ -102,7 +98,7 @@ def plan(invocation: Invocation, **flags: Any) -> None:
     invocation.show(result, _text(result, measure, invocation))
 
 
-def _measure(invocation: Invocation, flags: Mapping[str, Any]) -> _Measure:
+def _measure(invocation: Invocation, flags: Mapping[str, Any]) -> Measure:
     ways = [way for way, names in _WAYS.items() if any(flags[name] for name in names)]
     if len(ways) > 1:
         raise click.UsageError(f"The flags of {ways[0]} do not go with those of {ways[1]}.")
@@ -111,40 +107,39 @@ def _measure(invocation: Invocation, flags: Mapping[str, Any]) -> _Measure:
         return _like_a_log(flags, profile, invocation.clock())
     if ways == ["--evaluator or --evaluator-file"] or profile:
         return _of_another_harness(flags, profile)
-    chosen = choose_evaluator(
-        invocation.ledger(), suite=flags["suite"] or "core", holdout=flags["holdout"]
-    )
-    return _Measure(chosen.profile, chosen.document, None, chosen.suite)
+    return by_suite(invocation.ledger(), flags["suite"], flags["holdout"])
 
 
-def _like_a_log(flags: Mapping[str, Any], profile: Json | None, now: str) -> _Measure:
-    from ..imports.readers import read_log
-    from ..imports.terms import as_pass_rate, as_reading, manifest_for
-    from ..imports.wishes import Wishes
+def _like_a_log(flags: Mapping[str, Any], profile: Json | None, now: str) -> Measure:
+    from ..operations.imports.choices import ImportChoices, as_terms
+    from ..operations.imports.like_a_log import like_a_log
 
     if not flags["like"]:
         raise click.UsageError("The options of a log need --like LOG.")
-    log = read_log(
-        flags["like"], as_reading(flags["scorers"], flags["pass_score"], flags["provider"])
+    choices = ImportChoices(
+        agent=flags["agent"],
+        version=flags["agent_version"],
+        profile=profile,
+        item_checks=flags["item_checks"],
+        terms=as_terms(flags["pass_rate"], flags["scorers"], flags["pass_score"]),
+        task=flags["task"],
     )
-    rate = as_pass_rate(flags["pass_rate"]) if flags["pass_rate"] else None
-    _, profile, evaluator = Wishes(None, None, None, profile, flags["item_checks"], rate).terms(log)
-    log = replace(log, model=flags["model"] or log.model)
-    manifest = flags["agent"] and manifest_for(log, flags["agent"], flags["agent_version"], now)
-    return _Measure(profile, evaluator, manifest)
+    return like_a_log(
+        flags["like"],
+        choices,
+        now,
+        provider=flags["provider"],
+        model=flags["model"],
+        columns=flags["columns"],
+    )
 
 
-def _of_another_harness(flags: Mapping[str, Any], profile: Json | None) -> _Measure:
+def _of_another_harness(flags: Mapping[str, Any], profile: Json | None) -> Measure:
     if bool(flags["evaluator"]) == bool(flags["harness"]):
         raise click.UsageError("Name the harness with either --evaluator-file or --evaluator.")
     if bool(profile) == bool(flags["checks"]):
         raise click.UsageError("Name its checks with either --check or --profile.")
-    evaluator = flags["evaluator"]
-    if not evaluator:
-        with flags["harness"].open("rb") as file:
-            evaluator = hashlib.file_digest(file, "sha256").hexdigest()
-    titles = {check: check for check in flags["checks"]}
-    return _Measure(profile or starter_profile("checks", evaluator[:32], titles), evaluator, None)
+    return by_harness(flags["evaluator"] or flags["harness"], profile, flags["checks"])
 
 
 def _drafted(flags: Mapping[str, Any], now: str) -> Json:
@@ -157,7 +152,7 @@ def _deadline(given: str, now: str) -> str:
     return as_deadline(given if is_time else DURATION.convert(given, None, None), now)
 
 
-def _text(result: Json, measure: _Measure, invocation: Invocation) -> Iterator[str]:
+def _text(result: Json, measure: Measure, invocation: Invocation) -> Iterator[str]:
     yield f"Planned {len(result['attempts'])} attempt(s), due {result['deadline']}."
     rows = [("campaign", result["campaign"])]
     for subject in result["subjects"]:

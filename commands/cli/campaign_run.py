@@ -5,22 +5,21 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from threading import Event
-from typing import Any
+from typing import Any, cast
 
 import click
 from tqdm import tqdm
 
-from ...ledger.canonical import Json
-from ...projections.text.runs import attempt_text, run_text
-from ..evaluations.runner import MAX_JOBS, Watcher, run_campaign
+from ...ledger.machine.posix import require_posix
+from ...projections.campaigns.summary_forms import CampaignRunJson, RanAttempt
+from ...projections.render.text.runs import attempt_text, run_text
+from ..operations.campaigns.runner import MAX_JOBS, Watcher, run_campaign
 from . import progress
 from .adapter_options import adapter_options
 from .flags import option
 from .invocation import Invocation, writes
 from .output import INTERRUPTED, say
 from .values import DIGEST
-
-_STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 
 
 @click.command()
@@ -45,10 +44,11 @@ def run(invocation: Invocation, campaign: str, **flags: Any) -> None:
     kya campaign run CAMPAIGN --adapter python --function agent.py:respond --jobs 4
     kya campaign run CAMPAIGN --adapter chat --url URL --model NAME
     """
+    require_posix("`kya campaign run`")
     ledger, key = invocation.ledger(), invocation.key()
     with _stop_on_signal() as stop, _watching(quiet=invocation.as_json) as watcher:
         result = run_campaign(ledger, campaign, **flags, key=key, stop=stop, watcher=watcher).json
-    lines = run_text(result, invocation.suggest)
+    lines = run_text(cast(CampaignRunJson, result), invocation.suggest)
     invocation.show(result, lines, yes=result["allCompleted"] or stop.is_set())
     if stop.is_set():
         raise click.exceptions.Exit(INTERRUPTED)
@@ -59,7 +59,8 @@ def _stop_on_signal() -> Iterator[Event]:
     """A signal only raises a flag, so it cannot land between a start and its bookkeeping."""
     stop = Event()
     # One that the caller ignores, as nohup does, stays ignored.
-    heeded = [each for each in _STOP_SIGNALS if signal.getsignal(each) is not signal.SIG_IGN]
+    stopping = signal.SIGINT, signal.SIGTERM, signal.SIGHUP
+    heeded = [each for each in stopping if signal.getsignal(each) is not signal.SIG_IGN]
     earlier = {each: signal.signal(each, lambda *_: stop.set()) for each in heeded}
     try:
         yield stop
@@ -73,7 +74,7 @@ def _watching(*, quiet: bool) -> Iterator[Watcher]:
     progress.end()  # this bar knows its total, and goes on between attempts
     with tqdm(unit=" checks", leave=False, disable=not sys.stderr.isatty()) as bar:
 
-        def ended(attempt: Json) -> None:
+        def ended(attempt: RanAttempt) -> None:
             if not quiet:
                 with bar.external_write_mode():
                     say(attempt_text(attempt))

@@ -7,9 +7,9 @@ from pathlib import Path
 import click
 
 from ...ledger.records.kya import OUTCOMES, SOURCES
-from ..committing import kept_original
-from ..evaluations.attempts import Run
-from ..evaluations.campaigns import CampaignWriter, NothingToStartError, Step
+from ..operations.campaigns.attempts import Run
+from ..operations.campaigns.campaigns import CampaignWriter, NothingToStartError, Step
+from ..support.committing import kept_original
 from .flags import option
 from .invocation import Invocation, writes
 from .options import pairs, reason_option, together

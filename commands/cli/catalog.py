@@ -7,8 +7,8 @@ from typing import Any
 import click
 
 from ...ledger.records.catalog import DEFAULT_CATALOG
-from ...projections.text.layout import table
-from ..catalogs.snapshots import snapshot_datahub, snapshot_file
+from ...projections.render.text.layout import table
+from ..operations.runtime.catalogs import snapshot_datahub, snapshot_file
 from .flags import option
 from .invocation import Invocation, writes
 from .modes import require_flags

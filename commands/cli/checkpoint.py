@@ -1,26 +1,20 @@
 """`kya checkpoint`."""
 
-from collections.abc import Iterator
 from pathlib import Path
 
 import click
 
-from ...ledger.canonical import MAX_BYTES, Json
-from ...ledger.errors import RefusedError, VerificationError
-from ...ledger.files import read_json, write_json, writing
-from ...ledger.ledger import Ledger
-from ...ledger.times import system_clock
-from ...ledger.transparency.checkpoints import Checkpoint
-from ...ledger.transparency.forks import ForkProof
-from ...ledger.transparency.notes import NoteKey
-from ...ledger.transparency.trees import HeadTree
-from ...projections.results import place
-from ...projections.text.layout import head_row, table
-from ...projections.text.witnesses import witness_rows
-from ..arguments import as_policy
-from ..lookup import find_event
-from ..transparency import checkpoints, forks
-from ..transparency.fetching import fetch_published
+from ...ledger.format.errors import RefusedError
+from ...ledger.format.times import system_clock
+from ...ledger.log.checkpoint_trees import HeadTree
+from ...ledger.machine.files import writing
+from ...ledger.proofs.notes import NoteKey
+from ...projections.evidence.results import place
+from ...projections.render.text.checkpoints import fork_text, verified_text
+from ...projections.render.text.layout import head_row, table
+from ..operations.transparency import checkpoints, forks
+from ..operations.transparency.fetching import fetch_published
+from ..support.arguments import as_policy
 from . import progress
 from .flags import option
 from .groups import Group
@@ -78,7 +72,7 @@ def show(invocation: Invocation, head: str | None, policy: Path | None, out: Pat
     \b
     kya checkpoint show --policy policy.json --out today.checkpoint
     """
-    signed, tree = _chosen(invocation.ledger(), head, policy)
+    signed, tree = checkpoints.chosen_checkpoint(invocation.ledger(), head, policy)
     _emit(invocation, tree, "checkpoint", signed.encode(), out)
 
 
@@ -94,10 +88,8 @@ def receipt(
     \b
     kya checkpoint receipt 14 --policy policy.json --out incident.tlog-proof
     """
-    ledger = invocation.ledger()
-    found = find_event(ledger, ledger.view(head=head), event)
-    signed, tree = _chosen(ledger, head, policy)
-    _emit(invocation, tree, "receipt", checkpoints.receipt_for(found, signed, tree).encode(), out)
+    made, tree = checkpoints.event_receipt(invocation.ledger(), event, head, policy)
+    _emit(invocation, tree, "receipt", made.encode(), out)
 
 
 @checkpoint.command()
@@ -131,7 +123,7 @@ def verify(
         entry.read_bytes() if entry else None,
     )
     met = not policy or result["witnesses"]["met"]
-    invocation.show(result, _verified_text(result, met), yes=met)
+    invocation.show(result, verified_text(result, met), yes=met)
 
 
 @checkpoint.command()
@@ -170,20 +162,13 @@ def fork(invocation: Invocation, other: str, out: Path) -> None:
     \b
     kya checkpoint fork my.pin --out fork.json
     """
-    ledger, address = invocation.ledger(), usable(other)
-    view = ledger.view()
-    if address.kind == "path" and Path(other).is_file() and not forks.holds_events(Path(other)):
-        proof = forks.fork_against_file(ledger, view, Path(other))
-    else:
-        with Ledger(address.full, home=invocation.location) as copy:
-            proof = forks.fork_between(ledger, view, copy)
-    result = {**place(view), "forked": bool(proof), "out": str(out) if proof else None}
+    compared = forks.compare_heads(invocation.ledger(), usable(other), out)
+    result, proof = compared.json, compared.proof
     if not proof:
         invocation.show(result, ["No fork: the two heads fit one history."])
         return
-    write_json(out, proof.to_json())
     check = command_line("checkpoint", "verify-fork", out, "--ledger-id", result["ledger"])
-    invocation.show(result, [_fork_text(proof), f"Anyone can check it, offline: {check}"])
+    invocation.show(result, [fork_text(proof), f"Anyone can check it, offline: {check}"])
     raise click.exceptions.Exit(NOT_VERIFIED)
 
 
@@ -204,24 +189,11 @@ def verify_fork(
     """
     if not ledger_id and not log_keys:
         raise RefusedError("say whose fork it should be, with --ledger-id or --log-key")
-    document = read_json(file, 8 * MAX_BYTES)
-    try:
-        proof = ForkProof.from_json(document, str(file))
-        proof.verify(ledger_id=ledger_id, keys=log_keys)
-    except VerificationError as error:  # a false proof is no fault of any ledger
-        invocation.show(
-            {"forked": False, "reason": str(error)}, [f"Proves no fork: {error}."], yes=False
-        )
-    else:
-        seqs = [proof.earlier.last, proof.later.last]
-        result = {"forked": True, "ledger": proof.ledger_id, "origin": proof.origin}
-        invocation.show({**result, "seqs": seqs}, [_fork_text(proof)])
-
-
-def _chosen(ledger: Ledger, head: str | None, policy: Path | None) -> tuple[Checkpoint, HeadTree]:
-    if policy:
-        return checkpoints.witnessed_checkpoint(ledger, as_policy(policy), head)
-    return checkpoints.signed_checkpoint(ledger, ledger.view(head=head))
+    checked = forks.verify_fork(file, ledger_id, log_keys)
+    said = (
+        fork_text(checked.proof) if checked.proof else f"Proves no fork: {checked.json['reason']}."
+    )
+    invocation.show(checked.json, [said], yes=bool(checked.proof))
 
 
 def _emit(invocation: Invocation, tree: HeadTree, kind: str, text: str, out: Path | None) -> None:
@@ -231,25 +203,3 @@ def _emit(invocation: Invocation, tree: HeadTree, kind: str, text: str, out: Pat
             file.write(text.encode())
         lines = [f"Wrote the {kind} to {out}, at head {tree.seal.digest} (event {tree.seal.seq})."]
     invocation.show({"head": tree.seal.digest, "headSeq": tree.seal.seq, kind: text}, lines)
-
-
-def _verified_text(result: Json, met: bool) -> Iterator[str]:
-    yield "Verified." if met else "Signed by the log, but not by the policy's witnesses."
-    rows = [("log", result["origin"]), ("tree", "{size} events, root {root}".format_map(result))]
-    if event := result.get("event"):
-        rows.append(("event", "{seq}: {type}, at {at}".format_map(event["header"])))
-        rows.append(("record", event["header"]["record"]))
-    elif "index" in result:
-        rows.append(("entry", str(result["index"])))
-    yield from table([*rows, *(witness_rows(result["witnesses"]) if "witnesses" in result else ())])
-    if "index" in result:
-        yield "A receipt proves presence, and not that its event is the latest or the only one."
-    if "witnesses" not in result:
-        yield "Cosignatures not checked: give --policy."
-
-
-def _fork_text(proof: ForkProof) -> str:
-    return (
-        f"{proof.origin} forked: its keys signed two heads, at events {proof.earlier.last} "
-        f"and {proof.later.last}, that no one history holds."
-    )

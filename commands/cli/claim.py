@@ -5,9 +5,9 @@ from typing import Any
 import click
 
 from ...ledger.records.catalog import DEFAULT_CATALOG
-from ...projections.text.layout import table
-from ...projections.text.runtime import claim_words
-from ..runtime.claims import declare
+from ...projections.render.text.layout import table
+from ...projections.render.text.runtime import claim_words
+from ..operations.runtime.claims import declare
 from .flags import option
 from .invocation import Invocation, writes
 

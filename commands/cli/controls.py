@@ -4,13 +4,9 @@ from pathlib import Path
 
 import click
 
-from ...ledger.canonical import Json
-from ...ledger.times import system_clock
-from ...projections.controls.bench import catalog, run_controls, verify_control_run
-from ...projections.controls.modes import benchmark_of, run_modes
-from ..answers.reports import assessment_files, require_absent, write_assessment, write_documents
-from ..answers.scores import read_indented
-from ..evaluations.evaluators import core_evaluator
+from ...ledger.format.canonical import Json
+from ...ledger.format.times import system_clock
+from ..operations.controls import run_bench, run_benchmark, verify_bench
 from .flags import option
 from .invocation import Invocation, json_option, now_option, pass_invocation
 from .output import answer_no_unless, print_json
@@ -30,10 +26,7 @@ def bench(invocation: Invocation, out: Path | None) -> None:
     \b
     kya bench --out controls
     """
-    core = core_evaluator()
-    run = run_controls(core, invocation.now or system_clock())
-    if out:
-        write_documents(out, {"benchmark-catalog": catalog(core), "benchmark-run": run})
+    run = run_bench(invocation.now or system_clock(), out)
     _summarize(run, out=out and str(out.resolve()))
 
 
@@ -48,7 +41,7 @@ def bench_verify(file: Path) -> None:
     \b
     kya bench-verify controls/benchmark-run.json
     """
-    _summarize(verify_control_run(core_evaluator(), read_indented(file)), replayed=True)
+    _summarize(verify_bench(file), replayed=True)
 
 
 @click.command()
@@ -62,19 +55,7 @@ def benchmark(invocation: Invocation, out: Path | None) -> None:
     \b
     kya benchmark --out reference
     """
-    core, now = core_evaluator(), invocation.now or system_clock()
-    modes = run_modes(core, now)
-    result = benchmark_of(core, now, modes)
-    if not out:
-        print_json(result)
-        return
-    names = [f"{mode}/{name}" for mode in modes for name in assessment_files(modes[mode].files)]
-    require_absent(out, ["benchmark.json", *names])
-    for mode, assessed in modes.items():
-        write_assessment(out / mode, assessed.report, **assessed.files)
-    write_documents(out, {"benchmark": result})
-    decisions = {mode: assessed.report["decision"] for mode, assessed in modes.items()}
-    print_json({"out": str(out.resolve()), "fixtureOnly": True, "decisions": decisions})
+    print_json(run_benchmark(invocation.now or system_clock(), out))
 
 
 def _summarize(run: Json, **more: object) -> None:

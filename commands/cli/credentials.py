@@ -7,28 +7,40 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from ...ledger.files import read_json, read_text, writing
-from ...ledger.keyfiles import load_public_key
-from ...projections.credentials.text import issued_text, lists_text, verification_text
-from ...projections.text.verdicts import verdict_text
-from .flags import option
+from ...ledger.machine.files import read_json, read_text, writing
+from ...ledger.machine.keyfiles import load_public_key
+from ...projections.render.text.credentials import (
+    assessment_issued_text,
+    issued_text,
+    lists_text,
+    verification_text,
+)
+from ...projections.render.text.verdicts import verdict_text
+from .flags import DescribedOption, option
 from .groups import Group
 from .invocation import Invocation, key_option, ledger_option, now_option, reads, writes
-from .options import at_head, evaluator_option, pin_option, profile_option, subject_option, together
+from .modes import require_flags
+from .options import (
+    at_head_and_rules,
+    evaluator_option,
+    pin_option,
+    profile_option,
+    subject_option,
+    together,
+)
 from .values import DIR, DURATION, FILE, KEY, FileOrText
 
 if TYPE_CHECKING:
-    from ...projections.credentials.acceptance import Verified
-    from ..credentials.issuing import Issued
+    from ...projections.answers.credentials.acceptance import Verified
+    from ..operations.credentials.issuing import Issued
 
-_policy_option = option("--policy", required=True, help="You vouch by it.")
+_POLICY_HELP = "You vouch by it."
+_policy_option = option("--policy", required=True, help=_POLICY_HELP)
 _export_options = together(
-    subject_option,
-    _policy_option,
     evaluator_option,
     profile_option,
-    at_head,
-    option("--valid-for", help="It never outlasts the assessment."),
+    at_head_and_rules,
+    option("--valid-for", help="It never outlasts the verdict."),
     option(
         "--allow-unreliable", is_flag=True, help="Sign a negative verdict too. It never verifies."
     ),
@@ -44,7 +56,7 @@ _verify_options = together(
         type=FileOrText("did"),
         help="Whose word you take: a did:key or a public key's file.",
     ),
-    option("--subject", help="It must be about this one, and a name is too loose."),
+    option("--subject", help="It must be about this one, and a name needs its version."),
     option("--expect-policy-digest"),
     option("--policy", help="The verdict is then recomputed from the ledger."),
     profile_option,
@@ -55,6 +67,15 @@ _verify_options = together(
     ),
     now_option,
 )
+
+
+class _UnlessAssessment(DescribedOption):
+    """A verdict requires it, and KYA's file mode has no use for it."""
+
+    def process_value(self, ctx: click.Context, value: Any) -> Any:
+        if isinstance(ctx.params.get("assessment"), Path) and self.value_is_missing(value):
+            return None
+        return super().process_value(ctx, value)
 
 
 @click.group(cls=Group)
@@ -73,7 +94,7 @@ def did_key(invocation: Invocation, public: str | None) -> None:
     \b
     kya vc did-key --key assessor
     """
-    from ..credentials.dids import did_of
+    from ..connectors.credentials.dids import did_of
 
     if public and invocation.key_flag:
         raise click.UsageError("Give either --key or --public-key.")
@@ -82,8 +103,16 @@ def did_key(invocation: Invocation, public: str | None) -> None:
 
 
 @vc.command("export")
+@option("--subject", required=True, cls=_UnlessAssessment)
+@option("--policy", required=True, cls=_UnlessAssessment, help=_POLICY_HELP)
 @_export_options
 @option("--status-url")
+@option(
+    "--assessment",
+    type=FILE,
+    is_eager=True,
+    help="The assessment in hand. It is signed as KYA does, with no --subject or --policy.",
+)
 @writes
 def export_credential(invocation: Invocation, out: Path, **flags: Any) -> None:
     """Sign a subject's verdict as a vc+jwt.
@@ -92,9 +121,14 @@ def export_credential(invocation: Invocation, out: Path, **flags: Any) -> None:
 
     \b
     kya vc export --subject support-bot --policy policy.json --out bot.jwt
+    kya vc export --assessment report.json --key assessor --out report.jwt
     """
-    from ..credentials.issuing import issue_credential
+    from ..operations.credentials.issuing import issue_credential
 
+    if flags["assessment"]:
+        _export_assessment(invocation, out, flags)
+        return
+    del flags["assessment"]
     _export(invocation, issue_credential, str, out, flags)
 
 
@@ -103,7 +137,7 @@ def export_credential(invocation: Invocation, out: Path, **flags: Any) -> None:
 @option("--status-url", required=True)
 @option("--valid-for", default="1d")
 @profile_option
-@at_head
+@at_head_and_rules
 @option("--out", type=DIR, required=True, help="A folder, whose lists are renewed.")
 @writes
 def status_list(invocation: Invocation, **flags: Any) -> None:
@@ -112,10 +146,10 @@ def status_list(invocation: Invocation, **flags: Any) -> None:
     \b
     kya vc status-list --policy policy.json --status-url https://example.org/status --out status
     """
-    from ..credentials.publishing import write_status_lists
+    from ..operations.credentials.publishing import write_status_lists
 
-    result = write_status_lists(invocation.ledger(), **flags, **_signing(invocation)).json
-    invocation.show(result, lists_text(result))
+    result = write_status_lists(invocation.ledger(), **flags, **_signing(invocation))
+    invocation.show(result.json, lists_text(result.members))
 
 
 @vc.command("verify")
@@ -137,7 +171,8 @@ def verify_credential(invocation: Invocation, file: Path, **flags: Any) -> None:
     \b
     kya vc verify bot.jwt --issuer did:key:z6Mk... --subject manifest.json --status-list status
     """
-    from ..credentials import tokens, verifying
+    from ..connectors.credentials import tokens
+    from ..operations.credentials import verifying
 
     token = read_text(file, tokens.MAX_TOKEN)
     _verify(invocation, verifying.verify_credential, token, "credential", flags)
@@ -150,6 +185,8 @@ def attestation() -> None:
 
 
 @attestation.command("export")
+@subject_option
+@_policy_option
 @_export_options
 @writes
 def export_attestation(invocation: Invocation, out: Path, **flags: Any) -> None:
@@ -160,7 +197,7 @@ def export_attestation(invocation: Invocation, out: Path, **flags: Any) -> None:
     \b
     kya attestation export --subject support-bot --policy policy.json --out bot.intoto.json
     """
-    from ..credentials.issuing import issue_attestation
+    from ..operations.credentials.issuing import issue_attestation
 
     _export(invocation, issue_attestation, lambda signed: json.dumps(signed) + "\n", out, flags)
 
@@ -176,7 +213,7 @@ def verify_attestation(invocation: Invocation, file: Path, **flags: Any) -> None
     \b
     kya attestation verify bot.intoto.json --issuer assessor.pub --policy policy.json --pin my.pin
     """
-    from ..credentials import verifying
+    from ..operations.credentials import verifying
 
     _verify(invocation, verifying.verify_attestation, read_json(file), "attestation", flags)
 
@@ -192,17 +229,31 @@ def _export(
     out: Path,
     flags: dict[str, Any],
 ) -> None:
-    from ..credentials.issuing import NotReliableError
+    from ..operations.credentials.issuing import NotReliableError
 
     try:
         issued = issue(invocation.ledger(), **flags, **_signing(invocation))
     except NotReliableError as error:
         advice = "Nothing was signed. --allow-unreliable signs this verdict as it is."
-        invocation.show(error.verdict.json, [*verdict_text(error.verdict.json), advice], yes=False)
+        invocation.show(
+            error.verdict.json, [*verdict_text(error.verdict.members), advice], yes=False
+        )
         return
     with writing(out) as file:
         file.write(spell(issued.signed).encode())
-    invocation.show({**issued.json, "out": str(out)}, issued_text(issued.json, out))
+    invocation.show({**issued.json, "out": str(out)}, issued_text(issued.members, out))
+
+
+def _export_assessment(invocation: Invocation, out: Path, flags: dict[str, Any]) -> None:
+    from ..operations.credentials.issuing import sign_assessment
+
+    require_flags(flags, "KYA's file mode", ["assessment"], ["valid_for"])
+    token, issued = sign_assessment(
+        flags["assessment"], key=invocation.key(), valid_for=flags["valid_for"]
+    )
+    with writing(out) as file:
+        file.write(token.encode())
+    invocation.show({**issued, "out": str(out)}, assessment_issued_text(issued, out))
 
 
 def _verify(
@@ -218,4 +269,4 @@ def _verify(
     ]
     ledger = invocation.ledger() if flags["policy"] or invocation.ledger_flag else None
     result = verify(signed, issuers, **flags, ledger=ledger, now=invocation.now)
-    invocation.show(result.json, verification_text(result.json, kind), yes=result.valid)
+    invocation.show(result.json, verification_text(result.members, kind), yes=result.valid)

@@ -4,22 +4,16 @@ from typing import Any
 
 import click
 
-from ...projections.runtime.detection import VERIFIED
-from ...projections.text.runtime import answer_text, detection_text
-from ..runtime import detection
+from ...projections.render.text.runtime import answer_text, detection_text
+from ...projections.runtime.status import VERIFIED
+from ..operations.runtime import detection
 from .flags import option
 from .invocation import Invocation, now_option, reads, writes
-from .options import (
-    at_head,
-    evaluator_option,
-    reason_option,
-    subject_option,
-    together,
-)
+from .options import at_head_and_rules, evaluator_option, reason_option, subject_option, together
 from .trace_options import class_option
 
 policy_option = option("--policy", required=True)
-_question = together(subject_option, policy_option, evaluator_option, at_head, now_option)
+_question = together(subject_option, policy_option, evaluator_option, at_head_and_rules, now_option)
 
 
 @click.command()
@@ -34,7 +28,7 @@ def detect(invocation: Invocation, **flags: Any) -> None:
     kya detect --subject analyst@1.3 --policy policy.json --pin my.pin
     """
     found = detection.detect(invocation.ledger(), **flags, now=invocation.now)
-    invocation.show(found.json, detection_text(found.json), yes=found.status == VERIFIED)
+    invocation.show(found.json, detection_text(found.members), yes=found.status == VERIFIED)
 
 
 @click.command()
@@ -47,7 +41,7 @@ def ask(invocation: Invocation, **flags: Any) -> None:
     kya ask --subject analyst@1.3 --policy policy.json
     """
     found = detection.detect(invocation.ledger(), **flags, now=invocation.now)
-    lines = list(answer_text(found.json))
+    lines = list(answer_text(found.members))
     invocation.show({**found.json, "answer": lines}, lines, yes=found.status == VERIFIED)
 
 

@@ -6,24 +6,18 @@ from typing import Any
 
 import click
 
-from ...ledger.files import read_json
+from ...ledger.format.times import system_clock, to_time
+from ...ledger.machine.files import read_json
 from ...ledger.records.disclosure import NONE, PRIOR_ENGAGEMENT, TIES
-from ...ledger.times import system_clock, to_time
-from ...projections.disclosures.standing import standing_of_files
-from ...projections.disclosures.text import standing_text
-from ...projections.results import Result
-from ...projections.text.layout import table
-from ..statements import disclosures
+from ...projections.answers.disclosures.standing import standing_of_files
+from ...projections.evidence.results import Result
+from ...projections.render.text.disclosures import standing_text
+from ...projections.render.text.layout import table
+from ..operations import disclosures
 from .flags import option
 from .groups import Group
 from .invocation import Invocation, ledger_option, now_option, reads, writes
-from .options import (
-    Decorator,
-    at_head,
-    details_from,
-    details_options,
-    together,
-)
+from .options import Decorator, at_head_and_rules, details_from, details_options, together
 from .output import answer_no_unless, print_json
 from .values import FILE, KEY
 
@@ -112,7 +106,7 @@ def withdraw(
 @option("--policy", required=True, help="A standing policy will also do.")
 @option("--operator", help=_OPERATOR_HELP)
 @option("--records", type=FILE, help="KYA's file mode: an array of signed disclosures.")
-@at_head
+@at_head_and_rules
 @now_option
 @reads
 def standing(

@@ -4,8 +4,8 @@ from typing import Any
 
 import click
 
-from ...projections.text.layout import table
-from ..runtime.doctor import Doctor
+from ...projections.render.text.layout import table
+from ..operations.runtime.doctor import Doctor
 from .flags import option
 from .invocation import Invocation, writes
 

@@ -5,25 +5,20 @@ from typing import Any
 
 import click
 
-from ...ledger.canonical import Json
-from ...ledger.errors import RefusedError
-from ...ledger.files import read_text
-from ...ledger.times import DAY, SECOND, system_clock
-from ...projections.controls.bench import run_controls
-from ...projections.controls.setting import Setting
-from ...projections.dossier.findings import Support, dossier_of_inputs
-from ...projections.dossier.verdict_page import answer
-from ...projections.dossier.verification import is_from_a_ledger, verify_of_files
-from ...projections.scenarios.fixtures import MODES
-from ...projections.text.layout import completeness, head_row, table
-from ...projections.text.verdicts import score_words
-from ..answers import dossiers
-from ..answers.reports import dossier_pages, write_dossier
-from ..evaluations.evaluators import core_evaluator
+from ...ledger.format.canonical import Json
+from ...ledger.format.times import system_clock
+from ...projections.answers.dossier.conclusions import Dossier
+from ...projections.answers.dossier.verification import is_from_a_ledger
+from ...projections.campaigns.scenarios.fixtures import MODES
+from ...projections.render.period import period_text
+from ...projections.render.text.dossiers import dossier_text, file_summary, verification_text
+from ..operations import dossiers, periods
+from ..operations.dossier_checks import verify_dossier, verify_dossier_of_files
+from ..support.report_files import write_dossier
 from .flags import option
 from .invocation import Invocation, json_option, now_option, pass_invocation, reads
 from .modes import require_flags
-from .options import at_head, evaluator_option, profile_option, together
+from .options import at_head_and_rules, evaluator_option, profile_option, roots_option, together
 from .output import answer_no_unless, print_json, warn
 from .values import DIR, FILE
 
@@ -44,7 +39,17 @@ _files = together(
 @option("--policy")
 @evaluator_option
 @profile_option
-@at_head
+@at_head_and_rules
+@option("--with-incident-text", is_flag=True, help="Quote what incidents say, which is private.")
+@option("--without-logs", is_flag=True, help="Read no stored log. Any export then verifies it.")
+@option(
+    "--from",
+    "start",
+    metavar="DATE",
+    help="Start at this time. With --to, it reports on every build.",
+)
+@option("--to", "end", metavar="DATE", help="End at this time. A date is a whole day in UTC.")
+@roots_option
 @_files
 @_out_option
 @now_option
@@ -55,34 +60,42 @@ def dossier(invocation: Invocation, out: Path, **flags: Any) -> None:
     Exits 0 whatever the verdict. The time defaults to the clock's, or with --head to the head's.
 
     \b
-    kya dossier --subject support-bot --policy policy.json --out report
+    kya dossier --subject support-bot --policy kya.toml --out report
+    kya dossier --subject support-bot --policy kya.toml --from 2026-01-01 --to 2026-03-31 --out q1
     kya dossier --inputs inputs.json --observations observations.json --out report
     """
     if flags["inputs"]:
         require_flags({**flags, "now": invocation.now}, _FILE_MODE, ["inputs"], _WITH_INPUTS)
-        _write_of_files(out, _of_files(flags), {})
+        built = dossiers.dossier_of_files(**_given(flags, "inputs", *_WITH_INPUTS))
+        write_dossier(out, built, {})
+        print_json(file_summary(built, str(out.resolve())))
         return
-    optional = ("evaluator", "profile", "head", "pin", "benchmarks")
+    if flags["start"] is not None or flags["end"] is not None:
+        needed, optional_here = ("subject", "policy", "start", "end"), ("head", "pin", "roots")
+        require_flags(
+            {**flags, "now": invocation.now}, "A report for a period", needed, optional_here
+        )
+        report = periods.report_on_period(
+            invocation.ledger(), **_given(flags, *needed, *optional_here)
+        )
+        periods.write_period(out, report)
+        invocation.show(report, period_text(report, str(out / "dossier.html")))
+        return
+    optional: tuple[str, ...] = (
+        "evaluator",
+        "profile",
+        "head",
+        "pin",
+        "rules",
+        "benchmarks",
+        "with_incident_text",
+    )
+    optional += ("without_logs",)
     require_flags(flags, "A dossier without --inputs", ("subject", "policy"), optional)
-    asked = {name: flags[name] for name in ("subject", "policy", *optional)}
+    asked = _given(flags, "subject", "policy", *optional)
     result = dossiers.dossier(invocation.ledger(), **asked, now=invocation.now).json
-    beside = {f"dossier-{name}": result[name] for name in ("policy", "profile") if result[name]}
-    write_dossier(out, result, beside)
-    inner = result["dossier"]
-    replayed = "{verifiedStructuredPasses} of {reportedPasses} replayed from originals"
-    rows = [
-        ("assessment", score_words(inner["assessment"])),
-        ("passes", replayed.format_map(inner["coverage"])),
-        ("as of", result["at"]),
-        head_row(result),
-    ]
-    lines = [
-        f"{inner['assessment']['agentId']}: {answer(inner, result).text.lower()}",
-        *table(rows),
-        *completeness(result),
-        f"Wrote {out / 'dossier.html'}, with dossier.md and dossier.json.",
-    ]
-    invocation.show(result, lines)
+    dossiers.write_with_terms(out, result)
+    invocation.show(result, dossier_text(Dossier.of(result), str(out / "dossier.html")))
 
 
 @click.command()
@@ -98,71 +111,68 @@ def diagnose(invocation: Invocation, mode: str, with_benchmarks: bool, out: Path
     \b
     kya diagnose --mode reckless --with-benchmarks true --out example
     """
-    core, now = core_evaluator(), invocation.now or system_clock()
-    setting = Setting(core, now, min_score=850, max_age_seconds=DAY // SECOND)
-    inputs, observations = setting.inputs(mode), setting.run(mode).observations
-    controls = [run_controls(core, now)] if with_benchmarks else []
-    beside = {"inputs": inputs, "observations": observations}
-    beside |= {"benchmark-run": controls[0]} if controls else {}
-    _write_of_files(out, dossier_of_inputs(inputs, Support(observations, core, controls)), beside)
+    now = invocation.now or system_clock()
+    built, inputs = dossiers.diagnose(mode, now, with_controls=with_benchmarks)
+    write_dossier(out, built, inputs)
+    print_json(file_summary(built, str(out.resolve())))
 
 
 @click.command("dossier-verify")
 @option("--dossier", "path", type=FILE, required=True, help="The dossier.json to check.")
 @option("--policy", help="It must have been made under this one.")
+@option("--out", type=DIR, help="A folder for the dossier as it was built again, with its pages.")
+@roots_option
 @_files
 @reads
-def dossier_verify(invocation: Invocation, path: Path, **flags: Any) -> None:
+def dossier_verify(invocation: Invocation, path: Path, out: Path | None, **flags: Any) -> None:
     """Build a dossier again from its ledger or its inputs, and compare.
 
-    Exits 1 if it or a page beside it differs, and 2 if only a part could be checked, or if
-    its maker left out evidence that this copy holds.
+    Exits 1 if it differs or a page beside it was edited, and 2 if only a part could be checked,
+    or if its maker left out evidence that this copy holds. A page in another version's words
+    or style is reported as not checked.
 
     \b
     kya dossier-verify --dossier report/dossier.json
     kya dossier-verify --dossier dossier.json --inputs inputs.json --observations observations.json
     """
     claimed = dossiers.read_large(path)
+    if periods.is_for_a_period(claimed):
+        _verify_period(invocation, claimed, path, out, flags)
+        return
     if is_from_a_ledger(claimed, str(path)):
         optional = ("policy", "benchmarks")
         require_flags(flags, "A ledger's dossier", (), optional)
-        given = {name: flags[name] for name in optional}
-        result = dossiers.verify_dossier(invocation.ledger(), claimed, **given)
+        found = verify_dossier(invocation.ledger(), claimed, **_given(flags, *optional))
     else:
         require_flags(flags, _FILE_MODE, ["inputs"], _WITH_INPUTS)
-        result = verify_of_files(claimed, _of_files(flags))
-    whole = result["replayMatched"]
-    print_json({**result, "pages": _compare_pages(path.parent, claimed) if whole else {}})
-    if result.get("madeWithout"):
-        warn("Its maker left out the evidence in `madeWithout`; run `kya dossier` to use it all.")
-    if not whole:
-        warn("Only a part was checked: `notChecked` lists what could not be built again here.")
-    else:
-        warn("The dossier was built again, and matches.")
-    answer_no_unless(whole and not result.get("madeWithout"))
+        found = verify_dossier_of_files(claimed, **_given(flags, "inputs", *_WITH_INPUTS))
+    if out:
+        dossiers.write_with_terms(out, found.rebuilt)
+        warn(f"Wrote {out / 'dossier.html'} from what was built again here.")
+    result = found.with_pages(path.parent)
+    print_json(result)
+    for line in verification_text(result):
+        warn(line)
+    answer_no_unless(found.is_whole)
 
 
-def _of_files(flags: dict[str, Any]) -> Json:
-    return dossiers.dossier_of_files(**{name: flags[name] for name in ("inputs", *_WITH_INPUTS)})
+def _verify_period(
+    invocation: Invocation, claimed: Json, path: Path, out: Path | None, flags: dict[str, Any]
+) -> None:
+    require_flags(flags, "A report for a period", (), ("policy", "roots"))
+    given = _given(flags, "policy", "roots")
+    report = periods.verify_period(invocation.ledger(), claimed, **given)
+    if out:
+        periods.write_period(out, report.rebuilt)
+        warn(f"Wrote {out / 'dossier.html'} from what was built again here.")
+    pages = report.pages_in(path.parent)
+    print_json({**report.outcome, "pages": pages})
+    if report.outcome["notChecked"]:
+        warn("All but its timestamps match. Give the authority's --timestamp-root to check those.")
+    for name in (name for name, state in pages.items() if state == "not-checked"):
+        warn(f"{name} is not the page drawn here, so do not rely on it; --out draws one.")
+    answer_no_unless(report.outcome["replayMatched"])
 
 
-def _write_of_files(out: Path, built: Json, beside: Json) -> None:
-    write_dossier(out, built, beside)
-    report = built["assessment"]
-    summary = {name: report[name] for name in ("decision", "score", "evidenceMode")}
-    summary |= {name: built[name] for name in ("coverage", "dossierDigest")}
-    print_json({"out": str(out.resolve()), **summary})
-
-
-def _compare_pages(folder: Path, verified: Json) -> dict[str, str]:
-    """People read the pages, not the JSON, so those that lie beside it must match too."""
-    found = {}
-    for name, text in dossier_pages(verified).items():
-        if (path := folder / name).is_file():
-            if read_text(path, dossiers.MAX_FILE_BYTES) != text:
-                raise RefusedError(
-                    f"the JSON is sound, but {path} was edited, or written by another version; "
-                    "remove it, and make it again with `kya dossier`"
-                )
-            found[name] = "same"
-    return found
+def _given(flags: dict[str, Any], *names: str) -> dict[str, Any]:
+    return {name: flags[name] for name in names}

@@ -5,19 +5,19 @@ from typing import Any, TypeVar
 
 import click
 
-from .values import DIGEST, DURATION, FILE, KEY, PIN_FILE, SUBJECT, WAIT, FileOrText, Text
+from .values import DIGEST, DURATION, FILE, KEY, PIN_FILE, SUBJECT, WAIT, FileOrText, NamedText
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 # A flag's type, and the sentence that opens its help on every command.
 MEANINGS: dict[str, tuple[Any, str]] = {
-    "--agent": (Text("name"), "The agent's name."),
-    "--agent-version": (Text("version"), "The agent's build, such as a commit."),
+    "--agent": (NamedText("name"), "The agent's name."),
+    "--agent-version": (NamedText("version"), "The agent's build, such as a commit."),
     "--allow-fixture": (None, "Take synthetic evidence."),
     "--campaign": (DIGEST, "A campaign, by its digest."),
     "--card-only": (None, "Just KYA's score card, without the ledger's result around it."),
     "--class": (None, "The source class: where the observer stood."),
-    "--datahub": (Text("url"), "A DataHub server. Default: DATAHUB_GMS_URL."),
+    "--datahub": (NamedText("url"), "A DataHub server. Default: DATAHUB_GMS_URL."),
     "--dataset": (None, "A dataset."),
     "--evaluator": (DIGEST, "An evaluator, by its digest."),
     "--expect-policy-digest": (DIGEST, "Accept only the policy of this digest."),
@@ -30,9 +30,9 @@ MEANINGS: dict[str, tuple[Any, str]] = {
     "--limit": (click.IntRange(1, 10**9), "Stop after this many."),
     "--manifest": (FILE, "A subject's manifest."),
     "--mode": (None, "How the synthetic agent behaves."),
-    "--model": (Text("name"), "The agent's model."),
-    "--name": (Text("name"), "The name to give it."),
-    "--now": (Text("time"), "Take this ISO 8601 time as now."),
+    "--model": (NamedText("name"), "The agent's model."),
+    "--name": (NamedText("name"), "The name to give it."),
+    "--now": (NamedText("time"), "Take this ISO 8601 time as now."),
     "--out": (FILE, "Where to write."),
     "--pin": (PIN_FILE, "A pin, which the ledger must extend."),
     "--policy": (FILE, "The policy: whom you trust, and how far."),
@@ -41,17 +41,19 @@ MEANINGS: dict[str, tuple[Any, str]] = {
     "--question": (None, "What you want to know, in one line."),
     "--reason": (None, "Why, in one line."),
     "--recovery-key": (KEY, "The key that can replace a lost ledger key."),
+    "--rules": (click.IntRange(1), "Reproduce an answer under the rules of this number."),
     "--source": (None, "What kind of evidence this is."),
-    "--status-url": (Text("url"), "The web folder of the status lists."),
+    "--status-url": (NamedText("url"), "The web folder of the status lists."),
     "--subject": (SUBJECT, "A subject: its digest, its manifest's file, or NAME[@VERSION]."),
     "--suite": (FileOrText("suite"), "A scenario suite: core, incidents or a file."),
     "--timeout": (WAIT, "How long to wait for one answer."),
-    "--url": (Text("url"), "The address at which it answers."),
+    "--timestamp-root": (FILE, "A timestamp authority's root certificate, as PEM."),
+    "--url": (NamedText("url"), "The address at which it answers."),
     "--valid-for": (DURATION, "How long it stays valid."),
 }
 
 
-class _Flag(click.Option):
+class DescribedOption(click.Option):
     def get_help_extra(self, ctx: click.Context) -> Any:
         """Leave out ranges such as [1<=x<=256]: a value outside one gets its own message."""
         return {name: text for name, text in super().get_help_extra(ctx).items() if name != "range"}
@@ -73,4 +75,5 @@ def option(*names: str, help: str = "", **settings: Any) -> Callable[[Function],
         "Repeatable." if settings.get("multiple") else "",
         "" if default is None or isinstance(default, bool) else f"Default: {default}.",
     )
-    return click.option(*names, cls=_Flag, help=" ".join(filter(None, sentences)), **settings)
+    settings.setdefault("cls", DescribedOption)
+    return click.option(*names, help=" ".join(filter(None, sentences)), **settings)

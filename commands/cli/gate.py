@@ -1,37 +1,46 @@
 """The modes of `kya check`, and what it tells GitHub Actions."""
 
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 import click
 
-from ...ledger.canonical import Json, digest
-from ...ledger.errors import KyaError, RefusedError, VerificationError
-from ...ledger.files import os_errors, read_json
+from ...ledger.format.canonical import Json, digest
+from ...ledger.format.errors import KyaError, RefusedError, VerificationError
+from ...ledger.format.shapes import checked
+from ...ledger.format.times import system_clock
+from ...ledger.machine.files import read_json
 from ...ledger.records.kya import MANIFEST_SHAPE, PROFILE_SHAPE
-from ...ledger.shapes import checked
-from ...ledger.times import system_clock
 from ...profiles import core_profile
-from ...projections.gate import github
-from ...projections.gate.files import INPUTS_SHAPE, FileGate
-from ...projections.gate.outcome import SYSTEM_CLOCK, Outcome, Pins, showable
-from ...projections.gate.verdicts import outcome_of
-from ...projections.text.verdicts import verdict_text
-from ..answers import verdicts
-from ..answers.scores import read_indented
-from ..arguments import as_document, as_policy
-from ..questions import read_assessment
-from .advice import ways_out
+from ...projections.kya.file_gate import INPUTS_SHAPE, FileGate
+from ...projections.kya.gate_outcome import SYSTEM_CLOCK, GateOutcome, Pins, showable
+from ...projections.render.github import report as github
+from ...projections.render.github.verdicts import outcome_of
+from ..operations import verdicts
+from ..operations.kya_files import kya_policy
+from ..operations.scores import read_indented
+from ..support.arguments import as_document, as_policy
+from ..support.questions import read_assessment
+from .advice import advised, ways_out
 from .invocation import Invocation
-from .kya_files import kya_policy, require_file_mode
+from .kya_files import require_file_mode
 from .modes import require_flags
-from .output import NOT_VERIFIED, REFUSED, answer_no_unless, as_json, in_github, say, tell_runner
+from .output import (
+    NOT_VERIFIED,
+    REFUSED,
+    answer_no_unless,
+    append_for_runner,
+    as_json,
+    in_github,
+    say,
+    tell_runner,
+)
 
 _PINNING = ("expect_policy_digest", "expect_evaluator_digest", "require_pins")
 _EITHER_FILE_MODE = (*_PINNING, "incidents", "fail_on", "allow_fixture")
-_OF_A_QUESTION = ("evaluator", "profile", "head", "pin")
+_OF_A_QUESTION = ("evaluator", "profile", "head", "pin", "rules")
 _OF_FILES = ("manifest", "evidence", "incidents", "assessment_inputs")
 
 Flags = dict[str, Any]
@@ -53,13 +62,14 @@ def run_gate(invocation: Invocation, flags: Flags) -> None:
     answer_no_unless(outcome.passes)
 
 
-def _over_a_ledger(invocation: Invocation, flags: Flags) -> tuple[Outcome, list[str]]:
+def _over_a_ledger(invocation: Invocation, flags: Flags) -> tuple[GateOutcome, list[str]]:
     optional = [*_PINNING, *_OF_A_QUESTION, "assessment"]
     require_flags(flags, "A gate over a ledger", ["subject", "policy"], optional)
     policy = as_policy(flags["policy"])
     # A policy that names its evaluator pins it as well as a flag could.
     evaluator = flags["expect_evaluator_digest"] or policy.evaluator
-    pins = _pins({**flags, "expect_evaluator_digest": evaluator}, "policy", "evaluator")
+    kinds = ("policy", "evaluator") if policy.has_profile else ("policy",)
+    pins = _pins({**flags, "expect_evaluator_digest": evaluator}, *kinds)
     pins.check(policy=policy.digest)
     question = {name: flags[name] for name in _OF_A_QUESTION}
     if expected := flags["expect_evaluator_digest"]:
@@ -69,14 +79,15 @@ def _over_a_ledger(invocation: Invocation, flags: Flags) -> tuple[Outcome, list[
         question["assessment"] = showable(read_assessment(flags["assessment"]))
     verdict = verdicts.check(
         invocation.ledger(), flags["subject"], policy.document, **question, now=invocation.now
-    ).json
-    outcome = outcome_of(verdict, pins, "flag" if invocation.now else SYSTEM_CLOCK)
+    )
+    ways = list(ways_out(invocation, verdict.members, flags["policy"]))
+    outcome = outcome_of(verdict, pins, "flag" if invocation.now else SYSTEM_CLOCK, ways)
     if invocation.as_json:
-        return outcome, _json_lines(verdict)
-    return outcome, [*verdict_text(verdict), *ways_out(verdict, flags["policy"])]
+        return outcome, _json_lines(verdict.json)
+    return outcome, advised(invocation, verdict.members, flags["policy"])
 
 
-def _over_files(invocation: Invocation, flags: Flags) -> Outcome:
+def _over_files(invocation: Invocation, flags: Flags) -> GateOutcome:
     if flags["assessment"]:
         own = ["expect_assessment_digest", "allow_unpinned_assessment"]
         _take(invocation, flags, ["assessment", "manifest", "policy"], own)
@@ -159,14 +170,10 @@ def _json_lines(value: Json) -> list[str]:
 
 def _tell_github(invocation: Invocation, report: github.StepReport) -> None:
     # The outputs go last: they must not say "reliable" for a step that then fails.
-    _append_to("GITHUB_STEP_SUMMARY", [report.markdown])
-    _append_to("GITHUB_OUTPUT", (f"{name}={value}\n" for name, value in report.outputs.items()))
+    append_for_runner("GITHUB_STEP_SUMMARY", [report.markdown])
+    append_for_runner(
+        "GITHUB_OUTPUT", (f"{name}={value}\n" for name, value in report.outputs.items())
+    )
     if in_github():
         # With --json, stdout stays one JSON value; the runner reads stderr too.
         tell_runner(report.annotations, on_stderr=invocation.as_json)
-
-
-def _append_to(variable: str, texts: Iterable[str]) -> None:
-    if path := os.environ.get(variable):
-        with os_errors(f"write {variable}, {path}"), Path(path).open("a", encoding="utf-8") as file:
-            file.writelines(texts)

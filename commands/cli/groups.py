@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from .mistakes import explained, refuse_repeated_flags, unknown_command
+from .usage_errors import explained, refuse_repeated_flags, unknown_command
 
 
 class Group(click.Group):
@@ -92,7 +92,8 @@ class RootGroup(LazyGroup):
         self, ctx: click.Context, args: list[str]
     ) -> tuple[str | None, click.Command | None, list[str]]:
         name, command, rest = super().resolve_command(ctx, args)
-        if command and not ctx.resilient_parsing:
+        # A hook reports its own faults, since it must exit 0.
+        if command and name != "hook" and not ctx.resilient_parsing:
             refuse_repeated_flags(command, rest, ctx)
         return name, command, rest
 

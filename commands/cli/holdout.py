@@ -1,16 +1,18 @@
 """`kya holdout`."""
 
-from collections.abc import Iterator
 from pathlib import Path
 
 import click
 
-from ...ledger.canonical import Json, digest
-from ...ledger.records.scenarios import HOLDOUTS_STREAM
-from ...projections.holdouts.history import Holdout, all_holdouts
-from ...projections.results import place
-from ...projections.text.layout import completeness, indented, short, table
-from ..evaluations.holdouts import Shown, commit_holdout, open_holdout, reveal_holdout, shown_cases
+from ...ledger.format.canonical import digest
+from ...projections.render.text.holdouts import holdouts_text
+from ...projections.render.text.layout import completeness, short, table
+from ..operations.campaigns.holdouts import (
+    commit_holdout,
+    list_holdouts,
+    open_holdout,
+    reveal_holdout,
+)
 from .flags import option
 from .groups import Group
 from .invocation import Invocation, ledger_option, reads, writes
@@ -82,35 +84,6 @@ def list_(invocation: Invocation, head: str | None, pin: Path | None) -> None:
     \b
     kya holdout list
     """
-    ledger = invocation.ledger()
-    view = ledger.view(lambda _view: [HOLDOUTS_STREAM], head=head, pin=pin)
-    listed = [_entry(each, shown_cases(ledger, each)) for each in all_holdouts(view)]
-    result = {**place(view), "holdouts": listed}
-    lines = [line for entry in listed for line in _text(entry)] or ["There is no holdout yet."]
-    sound = bool(listed) and not any(entry["falseReveals"] for entry in listed)
-    invocation.show(result, [*lines, *completeness(result)], yes=sound)
-
-
-def _entry(found: Holdout, shown: Shown) -> Json:
-    return {
-        "holdout": found.digest,
-        "suiteId": found.commitment["suiteId"],
-        "cases": found.commitment["caseCount"],
-        "committedSeq": found.committed.seq,
-        "key": found.committed.key_id,
-        "revealSeqs": [event.seq for event in found.reveals],
-        "revealed": len(found.revealed),
-        "confirmed": len(shown.cases),
-        "falseReveals": shown.false,
-        "setAside": len(found.set_aside),
-    }
-
-
-def _text(entry: Json) -> Iterator[str]:
-    yield "{holdout}  {suiteId}".format_map(entry)
-    facts = ["{cases} case(s), committed at event {committedSeq}".format_map(entry)]
-    if entry["revealSeqs"]:
-        revealed = "{revealed} revealed from event {revealSeqs[0]}, {confirmed} confirmed here"
-        facts.append(revealed.format_map(entry))
-    yield f"  {'; '.join(facts)}{'' if entry['revealSeqs'] else '; never opened'}"
-    yield from indented(entry["falseReveals"])
+    listing = list_holdouts(invocation.ledger(), head=head, pin=pin)
+    lines = [*holdouts_text(listing.json["holdouts"]), *completeness(listing.json)]
+    invocation.show(listing.json, lines, yes=listing.sound)

@@ -6,27 +6,39 @@ from typing import Any
 
 import click
 
-from ...ledger.canonical import Json
-from ...projections.text.kya_campaigns import stored_text
-from ...projections.text.layout import counted, indented, table
-from ...projections.text.verdicts import share_words
-from ..evaluations.kya_campaigns import holds_campaign_file, store
-from ..imports.importer import import_log
-from ..imports.readers import holds_only_calls
+from ...ledger.format.canonical import Json
+from ...projections.campaigns.import_forms import ImportReport
+from ...projections.render.text.imports import import_text
+from ...projections.render.text.kya_campaigns import stored_text
+from ...projections.render.text.layout import counted, table
+from ..connectors.logs.readers import holds_only_calls
+from ..operations.campaigns.kya_campaigns import holds_campaign_file, store
+from ..operations.imports.importer import import_log
 from .flags import option
 from .invocation import Invocation, writes
 from .modes import require_flags
 from .options import pairs, together
+from .output import warn
 from .trace_options import TRACE_FLAGS, trace_options
 from .values import FILE
 
 _CALL_FLAGS = (*TRACE_FLAGS, "service")
 
+column_option = option(
+    "--column",
+    "columns",
+    multiple=True,
+    metavar="ROLE=NAME",
+    help="A table's column for id, pass, score, error, status, repeat, question, time, model "
+    "or cost.",
+)
 log_options = together(
-    option("--pass-rate", metavar="RATE", help="Share of planned items to pass. Default: 1."),
-    option("--scorer", "scorers", multiple=True, help="Inspect: a score that counts."),
-    option("--pass-score", metavar="NUMBER", help="Inspect: the least score that passes."),
-    option("--provider", help="promptfoo: the provider to take."),
+    option("--task", metavar="NAME", help="The task's name. Default: what the log calls it."),
+    option("--pass-rate", metavar="RATE", help="Share to pass. Default: as last time, or 1."),
+    option("--scorer", "scorers", multiple=True, help="A scorer of the task. Receipts judge it."),
+    option("--pass-score", metavar="NUMBER", help="The least score that passes."),
+    option("--provider", help="promptfoo: the provider to take. Harbor: the agent."),
+    column_option,
     option(
         "--map",
         "item_checks",
@@ -37,16 +49,12 @@ log_options = together(
     ),
 )
 
-_OPENINGS = {
-    "imported": "Imported {task} ({format}) for {agent}",
-    "retried": "Imported a retry of {task} ({format}) for {agent}",
-    "repeated": "Nothing changed: this run of {task} is already in the ledger",
-    "conflict": "Conflict: this run of {task} is already in the ledger with other outcomes",
-}
+# The names that the README gives these files.
+_POLICY, _PIN = Path("kya.toml"), Path("gate.pin")
 
 
 @click.command("import")
-@click.argument("file", type=FILE)
+@click.argument("paths", nargs=-1, required=True, type=FILE, metavar="PATH...")
 @option("--agent")
 @option("--agent-version", help="A new one is a new system.")
 @option("--manifest", help="Use it in place of --agent.")
@@ -59,33 +67,71 @@ _OPENINGS = {
 @option("--service", help="OTLP: the service to take.")
 @trace_options()
 @writes
-def import_(invocation: Invocation, file: Path, **flags: Any) -> None:
+def import_(invocation: Invocation, paths: tuple[Path, ...], **flags: Any) -> None:
     """Record an eval log, or a trace of tool calls.
 
-    It reads Inspect AI, JUnit and promptfoo logs, OTLP/JSON traces and MCP captures.
-    One of KYA's own campaign files is stored whole. Exits 2 if the ledger already
-    holds this run with other outcomes.
+    It reads the logs of Inspect AI, JUnit, promptfoo, pydantic-evals, Harbor, DeepEval and
+    lm-evaluation-harness, and tables in CSV or JSON Lines, from files and folders, in one commit.
+    The JUnit reports in a folder are one run, and a folder's logs of other builds are
+    passed over. An OTLP/JSON trace, an MCP capture or one of KYA's own campaign files
+    is imported by itself. Exits 2 if the ledger already holds a run with other outcomes.
 
     \b
-    kya import run.eval --agent support-bot --pass-rate 0.9
+    kya import logs/ junit.xml --agent support-bot --agent-version 4f2c1
+    kya import target/surefire-reports --agent code-bot --task unit
+    kya import results.csv --agent bot --column id=case --column pass=correct
     kya import traces.json --agent analyst --agent-version 1.3
     """
-    if holds_campaign_file(file):
+    file, is_alone = paths[0], len(paths) == 1
+    if is_alone and holds_campaign_file(file):
         require_flags(flags, "Storing a KYA campaign file", [])
         stored = store(invocation.ledger(), file, key=invocation.key()).json
         invocation.show(stored, stored_text(stored), yes=stored["valid"])
         return
     ledger = invocation.ledger()
-    if flags.pop("tool_calls") or holds_only_calls(file):
+    if flags.pop("tool_calls") or (is_alone and not flags["columns"] and holds_only_calls(file)):
+        if not is_alone:
+            raise click.UsageError("--tool-calls takes one log.")
         _import_calls(invocation, file, flags)
         return
     require_flags({name: flags.pop(name) for name in _CALL_FLAGS}, "An eval log's import", [])
-    result = import_log(ledger, file, **flags, key=invocation.key()).json
-    invocation.show(result, _text(result, invocation), yes=not result["conflicts"])
+    result = import_log(ledger, paths, **flags, key=invocation.key())
+    advice = [] if result.conflicts else [f"Next: {invocation.suggest(*_next_step(result.report))}"]
+    kept = _where_kept(invocation) if any(log["original"] for log in result.logs) else []
+    invocation.show(
+        result.json, [*import_text(result.report), *kept, *advice], yes=not result.conflicts
+    )
+
+
+def _where_kept(invocation: Invocation) -> list[str]:
+    """With --json it goes to standard error, since a CI job must not lose its logs in silence."""
+    originals = invocation.ledger().originals
+    if originals.shared:
+        return [f"The original is kept in {originals.place}."]
+    if invocation.address.kind == "path":
+        return []
+    said = (
+        f"The original stayed on this machine, in {originals.place}. To keep it where an auditor "
+        "can reach it, set KYA_ORIGINALS to a shared folder or a bucket."
+    )
+    if invocation.as_json:
+        warn(said)
+    return [said]
+
+
+def _next_step(report: ImportReport) -> tuple[object, ...]:
+    if _POLICY.exists():
+        if "@" not in report["build"]:  # a gate refuses a build that has no version
+            return "currency", "--subject", report["build"], "--policy", _POLICY
+        held = ("--pin", _PIN) if _PIN.exists() else ("--head", report["head"])
+        return "check", "--subject", report["build"], "--policy", _POLICY, *held
+    rates = {log["passRate"] for log in report["logs"] if log["format"] != "junit"}
+    bar = ("--pass-rate", min(rates - {"1"}, default="0.85")) if rates else ()
+    return "policy", "draft", "--agent", report["agent"], *bar, "--out", _POLICY
 
 
 def _import_calls(invocation: Invocation, file: Path, flags: dict[str, Any]) -> None:
-    from ..imports.traces import import_trace
+    from ..operations.imports.traces import import_trace
 
     mode, named = "An import of tool calls", [] if flags["manifest"] else ["agent_version"]
     require_flags(
@@ -95,7 +141,8 @@ def _import_calls(invocation: Invocation, file: Path, flags: dict[str, Any]) -> 
     given = {flag: flags[flag] for flag in _CALL_FLAGS if flags[flag]}
     ledger, key = invocation.ledger(), invocation.key()
     result = import_trace(ledger, file, flags["manifest"] or name, **given, key=key).json
-    invocation.show(result, _calls_text(result, invocation))
+    kept = _where_kept(invocation) if result["status"] != "repeated" else []
+    invocation.show(result, [*_calls_text(result, invocation), *kept])
 
 
 def _calls_text(result: Json, invocation: Invocation) -> Iterator[str]:
@@ -112,34 +159,5 @@ def _calls_text(result: Json, invocation: Invocation) -> Iterator[str]:
         *((name, result[name]) for name in ("subject", "head")),
     ]
     yield from table(rows)
-    yield _next(invocation, "detect", result["files"])
-
-
-def _next(invocation: Invocation, command: str, files: Json) -> str:
-    asked = ("--subject", files["manifest"], "--policy", files["policy"])
-    return f"Next: {invocation.suggest(command, *asked)}"
-
-
-def _text(result: Json, invocation: Invocation) -> Iterator[str]:
-    late = ", after the fact" if result["afterTheFact"] and result["original"] else ""
-    opening = _OPENINGS[result["status"]].format_map(result)
-    if result["conflicts"]:
-        yield f"{opening}."
-        yield from indented(result["conflicts"][:10])
-        yield "The first import stands, and a correction now puts it in doubt."
-        yield f"head  {result['head']}"
-        return
-    yield f"{opening}{late}."
-    rate = f"(--pass-rate asks for {share_words(result['passRate'])})"
-    broke_off = result["brokeOff"] and f"errored: {result['brokeOff']}"
-    rows = [
-        ("items", counted(result["counts"])),
-        *(("check", f"{name}: {outcome} {rate}") for name, outcome in result["checks"].items()),
-        ("attempt", broke_off),
-        *(("note", note) for note in result["notes"]),
-        ("subject", result["subject"]),
-        ("campaign", result["campaign"]),
-        ("head", result["head"]),
-    ]
-    yield from table(rows)
-    yield _next(invocation, "currency", result["files"])
+    asked = "--subject", result["files"]["manifest"], "--policy", result["files"]["policy"]
+    yield f"Next: {invocation.suggest('detect', *asked)}"

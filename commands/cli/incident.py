@@ -6,10 +6,11 @@ import click
 
 from ...ledger.records.kya import SEVERITIES
 from ...projections.kya.incidents import BLOCKING
-from ...projections.text.layout import table
-from ..statements.incidents import Filed, appeal_incident, report_incident, resolve_incident
+from ...projections.render.text.layout import table
+from ..operations.incidents import Filed, appeal_incident, report_incident, resolve_incident
 from .flags import option
 from .groups import Group
+from .incident_advice import advising_reporter, reporting_key
 from .invocation import Invocation, ledger_option, writes
 from .options import details_from, details_options, subject_option
 
@@ -45,8 +46,9 @@ def report(
     kya incident report --subject support-bot --severity high --id INC-7 --details "Refunded twice"
     """
     text = details_from(details, details_file)
-    ledger, key = invocation.ledger(), invocation.key()
-    filed = report_incident(ledger, subject, severity, text, incident_id=incident_id, key=key)
+    with advising_reporter(invocation, subject):
+        ledger, key = invocation.ledger(), reporting_key(invocation)
+        filed = report_incident(ledger, subject, severity, text, incident_id=incident_id, key=key)
     effect = "blocks for all who trust this key" if severity in BLOCKING else "does not block"
     _show(invocation, filed, f"Reported the {severity} incident {filed.id}. It {effect}.")
 

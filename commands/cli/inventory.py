@@ -6,11 +6,9 @@ from typing import Any
 
 import click
 
-from ...ledger.files import write_json
-from ...ledger.records.kya import MANIFEST_SHAPE
-from ...ledger.shapes import checked
-from ...ledger.times import system_clock
-from ..runtime import inventory
+from ...ledger.format.times import system_clock
+from ...ledger.machine.files import write_json
+from ..operations.runtime import inventory
 from .flags import option
 from .invocation import Invocation, json_option, now_option, pass_invocation
 from .output import command_line, print_json, warn
@@ -77,9 +75,7 @@ def inspect(
     declared = inventory.Declared(**{name: v for name, v in names.items() if v is not None})
     result = inventory.inspect(folder, invocation.now or system_clock(), declared, include)
     if accountable_party is not None:
-        kind, _, ref = accountable_party.partition(":")
-        result["manifest"]["principal"]["accountableParty"] = {"kind": kind, "ref": ref}
-        checked(MANIFEST_SHAPE, result["manifest"], "--accountable-party KIND:REF")
+        inventory.name_accountable_party(result["manifest"], accountable_party)
     wanted = [(out, result), (manifest_out, result["manifest"])]
     _write_all([(path, value) for path, value in wanted if path])
     print_json(result)

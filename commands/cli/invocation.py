@@ -2,28 +2,27 @@
 
 import os
 import sys
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 import click
 
-from ...ledger.addresses import DEFAULT_FOLDER, Address
-from ...ledger.canonical import Json
-from ...ledger.errors import RefusedError
-from ...ledger.keyfiles import (
+from ...ledger.format.errors import RefusedError
+from ...ledger.format.keys import PublicKey, SigningKey
+from ...ledger.format.shapes import HASH
+from ...ledger.format.times import CLOCK_SKEW, later, system_clock, to_time
+from ...ledger.ledger import Ledger
+from ...ledger.machine.addresses import DEFAULT_FOLDER, Address
+from ...ledger.machine.keyfiles import (
     DEFAULT_KEY,
     KeyFolder,
     load_public_key,
     load_signing_key,
     parse_signing_key,
 )
-from ...ledger.keys import PublicKey, SigningKey
-from ...ledger.ledger import Ledger
-from ...ledger.shapes import HASH
-from ...ledger.times import CLOCK_SKEW, later, system_clock, to_time
-from ..extras import require_extra
+from ..support.extras import require_extra
 from . import progress
 from .flags import Function, option
 from .output import answer_no_unless, command_line, print_json, say
@@ -83,6 +82,7 @@ class Invocation:
             passphrase=_passphrase,
             clock=self.clock,
             marks=os.environ.get("KYA_HEAD_MARKS") or None,
+            originals=os.environ.get("KYA_ORIGINALS", "").strip() or None,
             progress=progress.counter("records"),
         )
         return click.get_current_context().with_resource(ledger)
@@ -112,7 +112,7 @@ class Invocation:
         """As `public_key`, where the key's id will do as well."""
         return given.lower() if HASH.matches(given.lower()) else self.public_key(given).id
 
-    def show(self, result: Json, lines: Iterable[str], *, yes: bool = True) -> None:
+    def show(self, result: Mapping[str, object], lines: Iterable[str], *, yes: bool = True) -> None:
         """Print the result as JSON or as text, and exit 2 unless the answer is yes."""
         if self.as_json:
             print_json(result)

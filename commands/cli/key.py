@@ -4,19 +4,15 @@ from pathlib import Path
 
 import click
 
-from ...ledger.authority import Authority
-from ...ledger.canonical import Json
-from ...ledger.envelopes import sign
-from ...ledger.intake import Offered
-from ...ledger.keyfiles import save_key
-from ...ledger.keys import SigningKey
-from ...ledger.ledger import Ledger
-from ...ledger.records.structure import GRANT, HANDOVER, RETIREMENT
-from ...projections.results import place
-from ...projections.text.layout import completeness, table
+from ...ledger.format.keys import SigningKey
+from ...ledger.machine.keyfiles import save_key
+from ...projections.render.text.keys import key_lines
+from ...projections.render.text.layout import completeness, table
+from ..operations import keys
 from .flags import option
 from .groups import Group
 from .invocation import Invocation, ledger_option, now_option, reads
+from .key_names import listed_key_id
 from .values import KEY
 
 
@@ -32,6 +28,8 @@ def key() -> None:
 @reads
 def new(invocation: Invocation, name: str | None, out: Path | None) -> None:
     """Make an Ed25519 key, with a .pub half for sharing.
+
+    The private half is added to the .gitignore beside it.
 
     \b
     kya key new reviewer
@@ -69,18 +67,8 @@ def list_(invocation: Invocation) -> None:
     \b
     kya key list
     """
-    view = invocation.ledger().view()
-    authority = view.authority
-    local = {half.id: name for name, half in invocation.keys.public_keys().items()}
-    names = {**authority.writers, **local}
-    ids = filter(None, [authority.ledger_key, authority.recovery_key, *names, *authority.retired])
-    keys = [
-        {"key": key_id, "name": names.get(key_id), "standing": _standing(authority, key_id)}
-        for key_id in dict.fromkeys(ids)
-    ]
-    result = {**place(view), "keys": keys}
-    rows = ((entry["key"], entry["name"] or "", entry["standing"]) for entry in keys)
-    invocation.show(result, [*table(rows), *completeness(result)])
+    result = keys.list_keys(invocation.ledger(), invocation.keys).json
+    invocation.show(result, [*key_lines(result["keys"]), *completeness(result)])
 
 
 @key.command()
@@ -91,13 +79,14 @@ def list_(invocation: Invocation) -> None:
 def grant(invocation: Invocation, writer: str, name: str) -> None:
     """Let a key write to a served ledger.
 
-    That does not make it trusted: only a policy does.
+    Its bad news then stops the gate until a policy trusts or revokes it. A key in the ledger's
+    folder is granted when it first writes there.
 
     \b
     kya key grant partner.pub --name "Partner lab"
     """
     key_id = invocation.key_id(writer)
-    result = _commit(invocation.ledger(), None, GRANT, key_id, name=name)
+    result = keys.grant_key(invocation.ledger(), key_id, name).json
     invocation.show(result, [f"Granted {key_id}.", f"head  {result['head']}"])
 
 
@@ -117,10 +106,8 @@ def retire(invocation: Invocation, retiring: str, compromised_since: int | None)
     \b
     kya key retire assessor --compromised-since 120
     """
-    key_id = invocation.key_id(retiring)
-    result = _commit(
-        invocation.ledger(), None, RETIREMENT, key_id, compromisedSince=compromised_since
-    )
+    key_id = listed_key_id(invocation, retiring)
+    result = keys.retire_key(invocation.ledger(), key_id, compromised_since).json
     invocation.show(result, [f"Retired {key_id}.", f"head  {result['head']}"])
 
 
@@ -144,30 +131,8 @@ def handover(
     if recovery_key:
         signer = invocation.load_key(recovery_key, "--recovery-key")
     else:
-        signer = _ledger_key(invocation.ledger())
+        signer = keys.ledger_key(invocation.ledger())
     next_id = next_recovery_key and invocation.key_id(next_recovery_key)
     ledger = invocation.open(sealing_key=lambda: new_key)
-    result = _commit(ledger, signer, HANDOVER, new_key.id, recoveryKeyId=next_id)
+    result = keys.hand_over(ledger, signer, new_key.id, next_id).json
     invocation.show(result, [f"The key {new_key.id} now seals.", f"head  {result['head']}"])
-
-
-def _ledger_key(ledger: Ledger) -> SigningKey:
-    ledger.require_writable()
-    return ledger.sealing_key(ledger.view().authority.ledger_key)
-
-
-def _commit(
-    ledger: Ledger, signer: SigningKey | None, schema: str, key_id: str, **members: object
-) -> Json:
-    payload = ledger.view().authority.key_record(schema, key_id, **members)
-    appended = ledger.append([Offered(sign(payload, signer or _ledger_key(ledger)), "this key")])
-    return {"head": appended.head, "seq": appended.seqs[0], "key": key_id}
-
-
-def _standing(authority: Authority, key_id: str) -> str:
-    if retirement := authority.retired.get(key_id):
-        since = retirement.compromised_since
-        compromised = "" if since is None else f", compromised since event {since}"
-        return f"retired at event {retirement.seq}{compromised}"
-    roles = {authority.ledger_key: "seals the ledger", authority.recovery_key: "recovery key"}
-    return roles.get(key_id) or ("granted writer" if key_id in authority.writers else "local")

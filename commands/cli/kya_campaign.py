@@ -6,14 +6,14 @@ from typing import Any
 
 import click
 
-from ...ledger.canonical import Json
-from ...ledger.files import read_json
-from ...projections.kya.campaign_files import Demands
-from ..evaluations import kya_campaigns
+from ...ledger.format.canonical import Json
+from ...ledger.machine.files import read_json
+from ...projections.kya.campaign_files import CampaignFileDemands
+from ..operations.campaigns import kya_campaigns
 from .flags import Function, option
 from .invocation import Invocation, reads
 from .modes import require_flags
-from .options import at_head
+from .options import at_head_and_rules
 from .output import answer_no_unless, print_json
 from .values import DIGEST, FILE
 
@@ -34,7 +34,7 @@ def _switch(flag: str, text: str) -> Callable[[Function], Function]:
 @option("--expect-head", type=DIGEST, help="The digest that its last entry must have.")
 @option("--expect-entries", type=click.IntRange(0), help="How many entries it must have.")
 @option("--stored", type=DIGEST, help="Check the file that `kya import` stored for this plan.")
-@at_head
+@at_head_and_rules
 @reads
 def verify_ledger(invocation: Invocation, file: Path | None, **flags: Any) -> None:
     """Verify one of KYA's own campaign files.
@@ -48,7 +48,7 @@ def verify_ledger(invocation: Invocation, file: Path | None, **flags: Any) -> No
     """
     if flags["policy"] and flags["trust_plan_signer"]:
         raise click.UsageError("Give --policy or --trust-plan-signer, not both.")
-    demands = Demands(
+    demands = CampaignFileDemands(
         policy=read_json(flags["policy"]) if flags["policy"] else None,
         trust_plan_signer=flags["trust_plan_signer"],
         require_closed=flags["require_closed"],
@@ -56,7 +56,13 @@ def verify_ledger(invocation: Invocation, file: Path | None, **flags: Any) -> No
         entries=flags["expect_entries"],
     )
     result = _verify(
-        invocation, file, flags["stored"], demands, head=flags["head"], pin=flags["pin"]
+        invocation,
+        file,
+        flags["stored"],
+        demands,
+        head=flags["head"],
+        pin=flags["pin"],
+        rules=flags["rules"],
     )
     print_json(result)
     if not result["valid"]:
@@ -65,7 +71,11 @@ def verify_ledger(invocation: Invocation, file: Path | None, **flags: Any) -> No
 
 
 def _verify(
-    invocation: Invocation, file: Path | None, stored: str | None, demands: Demands, **place: Any
+    invocation: Invocation,
+    file: Path | None,
+    stored: str | None,
+    demands: CampaignFileDemands,
+    **place: Any,
 ) -> Json:
     if stored and not file:
         return kya_campaigns.verify_stored(invocation.ledger(), stored, demands, **place).json

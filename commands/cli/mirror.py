@@ -1,15 +1,18 @@
 """`kya mirror`."""
 
+import os
 import time
 from datetime import timedelta
+from functools import partial
 from pathlib import Path
 
 import click
 
 from ...ledger import Mirrored
-from ...ledger.errors import StorageError
-from ...projections.results import place
-from ...projections.text.layout import completeness, head_row, table
+from ...ledger.format.errors import StorageError
+from ...ledger.machine.addresses import DEFAULT_FOLDER
+from ...projections.evidence.results import place
+from ...projections.render.text.layout import completeness, head_row, table
 from .flags import option
 from .invocation import Invocation, json_option, pass_invocation, usable
 from .options import pin_option
@@ -31,7 +34,8 @@ def mirror(
     """Copy a ledger to a folder or a database, verifying it.
 
     SOURCE is a folder, a whole bundle, a server or a database. A second run copies what is
-    new, and exits 3 unless SOURCE extends DEST. Keys and originals are not copied.
+    new, and exits 3 unless SOURCE extends DEST. Originals are copied, a database's into KYA_HOME,
+    or else .kya. Keys are not.
 
     \b
     kya mirror .kya postgresql://kya@db/evidence
@@ -42,21 +46,28 @@ def mirror(
     if not every:
         raise click.UsageError("--every is at least 1s.")
     invocation.ledger_flag, to = source, usable(dest)
-    ledger = invocation.ledger()
-    _report(invocation, ledger.mirror(to.full, pin=pin), to.shown, first=True)
+    home = os.environ.get("KYA_HOME") or DEFAULT_FOLDER
+    copy = partial(invocation.ledger().mirror, to.full, pin=pin, home=home)
+    _report(invocation, copy(), to.shown, first=True)
     while follow:
         time.sleep(every.total_seconds())
         try:
-            mirrored = ledger.mirror(to.full, pin=pin)
+            mirrored = copy()
         except StorageError as error:
             warn(f"kya: {error}; trying again")
             continue
-        if mirrored.events:
+        if mirrored.events or mirrored.originals:
             _report(invocation, mirrored, to.shown, first=False)
 
 
 def _report(invocation: Invocation, mirrored: Mirrored, dest: str, *, first: bool) -> None:
-    result = {**place(mirrored.view), "to": dest, "events": mirrored.events}
-    said = f"Verified and copied {mirrored.events} event(s) to {dest}."
+    result = {
+        **place(mirrored.view),
+        "to": dest,
+        "events": mirrored.events,
+        "originals": mirrored.originals,
+    }
+    originals = f" and {mirrored.originals} original(s)" if mirrored.originals else ""
+    said = f"Verified and copied {mirrored.events} event(s){originals} to {dest}."
     caveat = completeness(result) if first else []
     invocation.show(result, [said, *table([head_row(result)]), *caveat])

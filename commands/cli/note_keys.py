@@ -5,9 +5,9 @@ from pathlib import Path
 
 import click
 
-from ...ledger.errors import RefusedError
-from ...ledger.files import read_text
-from ...ledger.transparency.notes import COSIGNER, LOG, NoteKey
+from ...ledger.format.errors import RefusedError
+from ...ledger.machine.files import read_text
+from ...ledger.proofs.notes import COSIGNER, LOG, NoteKey
 from .flags import option
 
 

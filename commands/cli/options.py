@@ -17,10 +17,14 @@ Decorator = Callable[[Callable[..., None]], Callable[..., None]]
 
 head_option = option("--head")
 pin_option = option("--pin", help="The newest head is used, and the pin advances.")
+rules_option = option("--rules", help="It needs --head.")
 subject_option = option("--subject", required=True)
 evaluator_option = option("--evaluator", help="Needed if the receipts have several.")
 profile_option = option("--profile", help="Needed if the ledger lacks the policy's.")
 reason_option = option("--reason", required=True, help="It stays in the ledger for good.")
+roots_option = option(
+    "--timestamp-root", "roots", multiple=True, help="Says which events existed by when."
+)
 
 
 def together(*options: Decorator) -> Decorator:
@@ -29,6 +33,8 @@ def together(*options: Decorator) -> Decorator:
 
 
 at_head = together(head_option, pin_option)
+# For a command whose answer names its rules.
+at_head_and_rules = together(at_head, rules_option)
 
 
 def refuse_both(subject: str | None, campaign: str | None) -> None:

@@ -3,13 +3,15 @@
 import json
 import os
 import shlex
-import shutil
 import sys
 from collections.abc import Iterable
+from pathlib import Path
 from typing import Any, BinaryIO
 
 import click
 
+from ...ledger.machine.files import copy_bytes, os_errors
+from ...projections.render.text.layout import printable
 from . import progress
 
 REFUSED, NO, NOT_VERIFIED, INTERRUPTED = 1, 2, 3, 130
@@ -17,17 +19,24 @@ REFUSED, NO, NOT_VERIFIED, INTERRUPTED = 1, 2, 3, 130
 
 def say(lines: Iterable[str]) -> None:
     for line in lines:
-        _echo(_inert_in_github(_printable(line)))
+        _echo(_inert_in_github(printable(line)))
 
 
 def warn(line: str) -> None:
-    _echo(_inert_in_github(_printable(line)), err=True)
+    _echo(_inert_in_github(printable(line)), err=True)
 
 
 def tell_runner(commands: Iterable[str], *, on_stderr: bool) -> None:
     """Print GitHub's workflow commands. No other output can be taken for one."""
     for line in commands:
-        _echo(_printable(line), err=on_stderr)
+        _echo(printable(line), err=on_stderr)
+
+
+def append_for_runner(variable: str, texts: Iterable[str]) -> None:
+    """Add to the file that GitHub names in this variable, if it is set."""
+    if path := os.environ.get(variable):
+        with os_errors(f"write {variable}, {path}"), Path(path).open("a", encoding="utf-8") as file:
+            file.writelines(texts)
 
 
 def as_json(value: Any) -> str:
@@ -43,7 +52,7 @@ def write_bytes(file: BinaryIO) -> None:
     """Copy a file to stdout, but not to a terminal, which its bytes could control."""
     if sys.stdout.isatty():
         raise click.UsageError("Redirect the output to a file.")
-    shutil.copyfileobj(file, sys.stdout.buffer)
+    copy_bytes(file, sys.stdout.buffer)
 
 
 def answer_no_unless(yes: bool) -> None:
@@ -61,15 +70,10 @@ def _echo(text: str, *, err: bool = False) -> None:
     click.echo(text, err=err)
 
 
-def _printable(line: str) -> str:
-    """Escape what could move the cursor, fake a line or reverse the text."""
-    return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in line)
-
-
 def _inert_in_github(text: str) -> str:
     if not in_github():
         return text
-    from ...projections.gate.github import inert
+    from ...projections.render.github.report import inert
 
     return inert(text)
 

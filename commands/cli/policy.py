@@ -1,60 +1,66 @@
 """`kya policy`."""
 
-from collections.abc import Iterator
-from datetime import timedelta
+from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import click
 
-from ...ledger.canonical import Json, digest
-from ...ledger.errors import RefusedError
-from ...ledger.records.kya import PROFILE_SHAPE, RECEIPT, ROLES, SOURCES
+from ...ledger.format.canonical import digest
+from ...ledger.format.keys import PublicKey
+from ...ledger.format.shapes import HASH
+from ...ledger.proofs.notes import NoteKey
+from ...ledger.records.kya import PROFILE_SHAPE, ROLES, SOURCES
 from ...ledger.records.runtime import RUNGS
-from ...ledger.times import HOUR
-from ...ledger.transparency.notes import NoteKey
-from ...projections.policy import Policy
-from ...projections.text.layout import table
-from ..arguments import as_document, as_policy, as_subject
-from ..lookup import find_event
-from ..starting.policies import editing, put
-from ..starting.starters import trust_anchor
+from ...projections.answers.drafting.forms import DraftJson
+from ...projections.render.text.policies import accepted_line, policy_lines
+from ...projections.render.text.policy_drafts import draft_lines
+from ..operations.imports.choices import as_number, as_pass_rate
+from ..operations.policies import editing
+from ..operations.policies.changes import PolicyLimits, TaskChoice
+from ..operations.policies.drafting import draft_policy
+from ..support.arguments import as_document, as_policy
 from .flags import option
 from .groups import Group
-from .invocation import Invocation, ledger_option, reads
+from .invocation import Invocation, ledger_option, now_option, reads
+from .key_names import listed_key_id, listed_public_key
 from .note_keys import WITNESS_KEY
 from .trace_options import class_option
 from .values import DURATION, FILE, KEY
 
 _file = click.argument("file", type=FILE)
 
-# The member that each flag of `set` writes: first those of KYA's policy, then the ledger's.
-_KYA_MEMBERS = {
-    "profile": "profileDigest",
-    "min_score": "minScore",
-    "min_coverage": "minCoverage",
-    "min_independent_coverage": "minIndependentCoverage",
-    "max_evidence_age": "maxEvidenceAgeSeconds",
-    "source": "allowedSources",
-    "require_principal_binding": "requirePrincipalBinding",
-}
-_OWN_MEMBERS = {
-    "max_head_age": "maxHeadAgeSeconds",
-    "max_adverse_runs": "maxAdverseRuns",
-    "require_planned_runs": "requirePlannedRuns",
-    "evaluator": "evaluatorDigest",
-    "ledger_id": "ledger",
-    "min_rung": "minRung",
-    "require_verified_runtime": "requireVerifiedRuntime",
-    "approver": "approvers",
-    "writeback_target": "writebackTargets",
-}
-
 
 @click.group(cls=Group)
 @ledger_option
 def policy() -> None:
-    """Show or edit a policy's file."""
+    """Draft, show or edit a policy's file."""
+
+
+@policy.command()
+@option("--agent", required=True)
+@option("--agent-version", help="Default: the one that ran last.")
+@option("--pass-rate", metavar="RATE", help="Share to pass. It is for evals. Default: 1.")
+@option("--pass-score", metavar="NUMBER", help="The least score that passes.")
+@option("--out", required=True, help="A new file.")
+@option("--head")
+@now_option
+@reads
+def draft(invocation: Invocation, agent: str, out: Path, **wishes: Any) -> None:
+    """Write a first policy from what a build ran.
+
+    It requires each task at its present size, and trusts the granted keys that signed the runs.
+
+    \b
+    kya policy draft --agent support-bot --pass-rate 0.85 --out kya.toml
+    """
+    result = draft_policy(invocation.ledger(), agent, out=out, now=invocation.now, **wishes).json
+    at_head = ("--head", wishes["head"]) if wishes["head"] else ()
+    pin = invocation.suggest("pin", *at_head, "--out", "gate.pin")
+    gate = ("--subject", result["build"], "--policy", out)
+    ask = ("check", *gate, "--pin", "gate.pin") if "@" in result["build"] else ("currency", *gate)
+    steps = [f"Next: {pin}", f"      {invocation.suggest(*ask)}"]
+    invocation.show(result, [*draft_lines(cast(DraftJson, result), str(out)), "", *steps])
 
 
 @policy.command()
@@ -64,9 +70,29 @@ def show(invocation: Invocation, file: Path) -> None:
     """Say what a policy demands, and whom it trusts.
 
     \b
-    kya policy show policy.json
+    kya policy show kya.toml
     """
     _show(invocation, file)
+
+
+@policy.command()
+@_file
+@option("--subject", required=True, help="The build whose newest runs to take them from.")
+@option("--task", metavar="NAME", help="The task's name. Only it is changed.")
+@now_option
+@reads
+def accept(invocation: Invocation, file: Path, subject: str, task: str | None) -> None:
+    """Accept the changed questions of a build's newest runs.
+
+    Use it when a verdict says that the questions, the items or the pass rate have changed.
+
+    \b
+    kya policy accept kya.toml --subject support-bot@4f2c1
+    """
+    changes = editing.accept_newest(invocation.ledger(), file, subject, task, invocation.now)
+    found = as_policy(file)
+    result = {"policyDigest": found.digest, "policy": found.document, "accepted": changes}
+    invocation.show(result, map(accepted_line, changes))
 
 
 @policy.command()
@@ -80,14 +106,12 @@ def show(invocation: Invocation, file: Path) -> None:
 )
 @reads
 def trust(invocation: Invocation, file: Path, key: str, role: str) -> None:
-    """Trust a key, by its name or its public file.
+    """Trust a key, by its name, its id or its public file.
 
     \b
-    kya policy trust policy.json reviewer --role independent
+    kya policy trust kya.toml reviewer --role independent
     """
-    anchor = trust_anchor(invocation.public_key(key), role)
-    with editing(file) as document:
-        document["policy"]["trustedKeys"] = put(document["policy"]["trustedKeys"], anchor, "id")
+    editing.trust_key(file, listed_public_key(invocation, key), role, _name_of(key))
     _show(invocation, file)
 
 
@@ -96,26 +120,25 @@ def trust(invocation: Invocation, file: Path, key: str, role: str) -> None:
 @click.argument("key", type=KEY)
 @class_option("boundary_observed", "Its records count for no more.")
 @option("--routing-enforced-by", metavar="TEXT", help="What stops the agent going round it.")
+@option("--role", type=click.Choice(ROLES), help="What the key is to you.")
 @reads
 def observer(
-    invocation: Invocation, file: Path, key: str, source_class: str, routing_enforced_by: str | None
+    invocation: Invocation,
+    file: Path,
+    key: str,
+    source_class: str,
+    routing_enforced_by: str | None,
+    role: str | None,
 ) -> None:
     """Take a key's recordings as more than the agent's own word.
 
-    A key that is not yet trusted becomes a capture-issuer.
+    Without --role, a key that is not yet trusted becomes a capture-issuer.
 
     \b
-    kya policy observer policy.json proxy --routing-enforced-by "the sandbox has no network"
+    kya policy observer kya.toml proxy --routing-enforced-by "the sandbox has no network"
     """
-    anchor = trust_anchor(invocation.public_key(key), "capture-issuer")
-    grant = {"keyId": anchor["id"], "class": source_class}
-    if routing_enforced_by is not None:
-        grant["routingEnforcedBy"] = routing_enforced_by
-    with editing(file) as document:
-        trusted = document["policy"]["trustedKeys"]
-        if all(entry["id"] != anchor["id"] for entry in trusted):
-            trusted.append(anchor)
-        document["observers"] = put(document.get("observers", []), grant, "keyId")
+    public = listed_public_key(invocation, key)
+    editing.trust_observer(file, public, source_class, routing_enforced_by, _name_of(key), role)
     _show(invocation, file)
 
 
@@ -133,35 +156,26 @@ def revoke(
     For a key, that is all that it ever signed, its reports too.
 
     \b
-    kya policy revoke policy.json partner.pub
-    kya policy revoke policy.json --subject manifest.json
+    kya policy revoke kya.toml partner.pub
+    kya policy revoke kya.toml --subject support-bot@4f2c1
     """
     if [key, subject, receipt].count(None) != 2:
         raise click.UsageError("Give one of KEY, --subject and --receipt.")
     if key is not None:
-        member, revoked = "revokedKeyIds", invocation.key_id(key)
+        editing.revoke_key(file, listed_key_id(invocation, key))
     elif subject is not None:
-        member, revoked = "revokedSubjectDigests", _subject_digest(invocation, subject)
+        editing.revoke_subject(invocation.ledger, file, subject)
     else:
-        member, revoked = "revokedEvidenceIds", _receipt_id(invocation, receipt or "")
-    with editing(file) as document:
-        document["policy"][member] = list(dict.fromkeys([*document["policy"][member], revoked]))
+        editing.revoke_receipt(invocation.ledger(), file, receipt or "")
     _show(invocation, file)
 
 
-def _subject_digest(invocation: Invocation, given: str) -> str:
-    about = as_subject(given)
-    return about.digest or digest(about.resolve(invocation.ledger().view(about.needs)))
+def _key_or_id(invocation: Invocation, given: str) -> PublicKey | str:
+    return given.lower() if HASH.matches(given.lower()) else listed_public_key(invocation, given)
 
 
-def _receipt_id(invocation: Invocation, event: str) -> str:
-    ledger = invocation.ledger()
-    found = find_event(ledger, ledger.view(), event)
-    if found.type != RECEIPT:
-        raise RefusedError(
-            f"event {found.seq} is a {found.type}; `kya log --type evidence` lists the receipts"
-        )
-    return str(found.payload["id"])
+def _name_of(key: str) -> str | None:
+    return None if HASH.matches(key.lower()) else Path(key).stem[:64]
 
 
 @policy.command()
@@ -173,12 +187,9 @@ def waive(invocation: Invocation, file: Path, record: str, reason: str) -> None:
     """Accept one alarm, by the event that its trigger names.
 
     \b
-    kya policy waive policy.json 14 --reason "the sandbox was down"
+    kya policy waive kya.toml 14 --reason "the sandbox was down"
     """
-    ledger = invocation.ledger()
-    waiver = {"record": find_event(ledger, ledger.view(), record).record_digest, "reason": reason}
-    with editing(file) as document:
-        document["waivers"] = put(document.get("waivers", []), waiver, "record")
+    editing.waive_record(invocation.ledger(), file, record, reason)
     _show(invocation, file)
 
 
@@ -196,57 +207,70 @@ def witness(
     key: NoteKey | None,
     url: str | None,
     remove: bool,
-    **counts: int | None,
+    quorum: int | None,
+    auditing: int | None,
 ) -> None:
     """Demand witnesses.
 
     List one by its verifier key, or say how many must cosign.
 
     \b
-    kya policy witness policy.json w1.vkey --url https://witness.example.org
-    kya policy witness policy.json --quorum 2 --auditing 1
+    kya policy witness kya.toml w1.vkey --url https://witness.example.org
+    kya policy witness kya.toml --quorum 2 --auditing 1
     """
-    given = {name: count for name, count in counts.items() if count is not None}
-    if not key and (url or remove or not given):
+    if not key and (url or remove or (quorum is None and auditing is None)):
         raise click.UsageError("Give a witness's key, or only --quorum or --auditing.")
-    with editing(file) as document:
-        demand = {"keys": [], "quorum": 1, **document.pop("witnesses", {}), **given}
-        if key:
-            demand["keys"] = _listing(demand["keys"], key, url, remove)
-        elif not demand["keys"]:
-            raise click.UsageError("The policy lists no witness yet; give one's key.")
-        if demand["keys"]:
-            document["witnesses"] = demand
+    editing.demand_witnesses(file, key, url=url, remove=remove, quorum=quorum, auditing=auditing)
     _show(invocation, file)
-
-
-def _listing(entries: list[Json], key: NoteKey, url: str | None, remove: bool) -> list[Json]:
-    listed = next((entry for entry in entries if entry["key"] == str(key)), None)
-    if not remove:
-        entry = {**(listed or {"key": str(key)}), **({} if url is None else {"url": url})}
-        return put(entries, entry, "key")
-    if not listed:
-        raise click.UsageError(f"The policy does not list this key of {key.name}.")
-    return [entry for entry in entries if entry is not listed]
 
 
 @policy.command("set")
 @_file
+@option("--task", metavar="NAME", help="The task's name. Its requirement is changed, in TOML.")
+@option("--scorer", metavar="NAME", help="A scorer of the task. Give it if there are several.")
+@option("--pass-rate", metavar="RATE", help="Share to pass.")
+@option("--pass-score", metavar="NUMBER", help="The least score that passes.")
+@option("--confidence", metavar="RATE", help="How sure the runs must make that rate.")
+@option("--min-items", type=int, help="The least number of distinct items in a run.")
+@option("--by", type=click.Choice(("self", "independent")), help="Only such keys' runs count.")
+@option(
+    "--must-pass",
+    multiple=True,
+    metavar="PATTERN",
+    help="Items that may never fail. Those given replace the list.",
+)
+@option(
+    "--may-skip",
+    multiple=True,
+    metavar="PATTERN",
+    help="Items that may be skipped. Those given replace the list.",
+)
+@option(
+    "--allow-edits/--refuse-edits",
+    default=None,
+    help="Whether a score that was edited after the run may pass.",
+)
 @option("--min-score", type=int, help="The least score, from 0 to 1000.")
 @option(
     "--min-coverage", type=float, help="The least share of checks that are resolved, from 0 to 1."
 )
 @option("--min-independent-coverage", type=float, help="The same, by independent keys.")
-@option("--max-evidence-age", type=DURATION, help="The oldest evidence to accept, such as 30d.")
+@option(
+    "--max-evidence-age",
+    "max_age",
+    type=DURATION,
+    help="The oldest evidence to accept, such as 30d.",
+)
 @option(
     "--allowed-source",
-    "source",
+    "sources",
     multiple=True,
     type=click.Choice(SOURCES),
     help="A kind of evidence to accept. Those given replace the list.",
 )
 @option(
     "--require-principal-binding/--allow-unbound-principal",
+    "principal_binding",
     default=None,
     help="Demand an accountable party.",
 )
@@ -254,12 +278,13 @@ def _listing(entries: list[Json], key: NoteKey, url: str | None, remove: bool) -
 @option("--max-adverse-runs", type=int, help="How many failed or broken runs to allow.")
 @option(
     "--require-planned-runs/--allow-unplanned-runs",
+    "planned",
     default=None,
     help="Whether a run counts only if its plan and start came first.",
 )
 @option("--evaluator", help="Only its receipts count.")
 @option("--profile", help="Only runs under it count.")
-@option("--ledger-id")
+@option("--ledger-id", "ledger_id")
 @option(
     "--min-rung",
     type=click.Choice(RUNGS),
@@ -268,83 +293,52 @@ def _listing(entries: list[Json], key: NoteKey, url: str | None, remove: bool) -
 )
 @option(
     "--require-verified-runtime/--allow-unverified-runtime",
+    "verified",
     default=None,
     help="Whether runtime evidence must be VERIFIED.",
 )
 @option(
     "--approver",
+    "approvers",
     multiple=True,
     type=KEY,
     help="A key that approves writebacks. Those given replace the list.",
 )
 @option(
     "--writeback-target",
+    "writeback_targets",
     multiple=True,
     metavar="URN",
     help="What a writeback may tag. Those given replace the list.",
 )
 @reads
-def set_(invocation: Invocation, file: Path, **flags: Any) -> None:
-    """Change a policy's limits.
+def set_(
+    invocation: Invocation, file: Path, task: str | None, scorer: str | None, **flags: Any
+) -> None:
+    """Change a policy's limits, or one task's.
+
+    With --task, the age of evidence and the demand for plans are that task's too.
 
     \b
-    kya policy set policy.json --max-evidence-age 7d --require-planned-runs
+    kya policy set kya.toml --task refunds --pass-rate 0.9
+    kya policy set kya.toml --max-evidence-age 7d --require-planned-runs
     """
-    flags["approver"] = tuple(map(invocation.key_id, flags["approver"]))
-    if flags["profile"]:
-        flags["profile"] = digest(as_document(flags["profile"], PROFILE_SHAPE, "profile"))
-    given = {flag: _as_json(value) for flag, value in flags.items() if value not in (None, ())}
+    flags["ledger"] = flags.pop("ledger_id")
+    readers: dict[str, Callable[[Any], object]] = {
+        "approvers": lambda keys: [_key_or_id(invocation, key) for key in keys],
+        "profile": lambda path: digest(as_document(path, PROFILE_SHAPE, "profile")),
+        "pass_rate": as_pass_rate,
+        "pass_score": lambda text: as_number(text, "--pass-score"),
+        "confidence": lambda text: as_number(text, "--confidence"),
+    }
+    given = {name: value for name, value in flags.items() if value not in (None, ())}
     if not given:
-        raise click.UsageError("Give a limit to set, such as --min-score 900.")
-    with editing(file) as document:
-        for flag, value in given.items():
-            if flag in _KYA_MEMBERS:
-                document["policy"][_KYA_MEMBERS[flag]] = value
-            else:
-                document[_OWN_MEMBERS[flag]] = value
+        raise click.UsageError("Give a limit to set, such as --max-evidence-age 7d.")
+    given |= {name: read(given[name]) for name, read in readers.items() if name in given}
+    editing.set_limits(file, cast(PolicyLimits, given), TaskChoice(task, scorer))
     _show(invocation, file)
-
-
-def _as_json(value: Any) -> Any:
-    if isinstance(value, timedelta):
-        return int(value.total_seconds())
-    return list(dict.fromkeys(value)) if isinstance(value, tuple) else value
 
 
 def _show(invocation: Invocation, file: Path) -> None:
     found = as_policy(file)
-    invocation.show({"policyDigest": found.digest, "policy": found.document}, table(_rows(found)))
-
-
-def _rows(found: Policy) -> Iterator[tuple[str, str | None]]:
-    kya = found.kya
-    least = "score {minScore}, coverage {minCoverage}, independent {minIndependentCoverage}"
-    sources = " or ".join(kya["allowedSources"]) or "none"
-    planned = ", planned in advance" if found.requires_planned_runs else ""
-    yield "policy", f"{kya['id']} ({found.digest})"
-    yield "profile", found.profile
-    yield "at least", least.format_map(kya)
-    yield "evidence", f"{sources}, under {found.max_evidence_age / HOUR:g} hours old{planned}"
-    yield "history", f"up to {found.max_adverse_runs} adverse run(s)"
-    yield "head", f"up to {found.max_head_age / HOUR:g} hours old"
-    if demand := found.witnesses:
-        auditing = demand.get("auditing", 0)
-        yield "witnesses", f"{demand['quorum']} of {len(demand['keys'])}, {auditing} auditing"
-        yield from (("witness", f"{each['key']} {each.get('url', '')}") for each in demand["keys"])
-    yield "ledger", found.ledger_id
-    yield "evaluator", found.evaluator
-    for key in found.trusted_keys():
-        yield "revoked" if key["revoked"] else "trusts", f"{key['id']} as {key['role']}"
-    yield from (("revoked", f"subject {each}") for each in kya["revokedSubjectDigests"])
-    yield from (("revoked", f"receipt {each}") for each in kya["revokedEvidenceIds"])
-    if kya.get("requirePrincipalBinding"):
-        yield "principal", "must name an accountable party"
-    for key_id, grant in found.observers.items():
-        routing = grant.get("routingEnforcedBy", "nothing")
-        yield "observer", f"{key_id} up to {grant['class']}; routing enforced by: {routing}"
-    needed = "must be VERIFIED" if found.requires_verified_runtime else "must show no drift"
-    yield "runtime", f"{needed}; VERIFIED needs the rung {found.min_rung}"
-    yield from (("approver", key_id) for key_id in found.approvers)
-    yield from (("may tag", urn) for urn in found.writeback_targets)
-    for record, reason in found.waivers.items():
-        yield "waives", f"{record}: {reason}"
+    invocation.show({"policyDigest": found.digest, "policy": found.document}, policy_lines(found))

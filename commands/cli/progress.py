@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from threading import Event, Thread
 
-from ...ledger.parallel import Progress, no_progress
+from ...ledger.format.progress import Progress, no_progress
 
 _QUIET_SECONDS = 1.5
 _REDRAW_SECONDS = 0.25

@@ -4,8 +4,8 @@ from pathlib import Path
 
 import click
 
-from ...projections.text.layout import head_row, table
-from ..transparency import publishing
+from ...projections.render.text.layout import head_row, table
+from ..operations.transparency import publishing
 from .invocation import Invocation, reads
 from .values import DIR
 

@@ -1,18 +1,15 @@
 """`kya append`, `kya seal` and `kya accept-loss`."""
 
-from functools import cache
 from pathlib import Path
 
 import click
 
-from ...projections.results import place
-from ...projections.text.layout import head_row, table
-from ..statements.appending import offered_in
+from ...projections.evidence.results import place
+from ...projections.render.text.layout import head_row, table
+from ..operations.appending import append_files
 from .flags import option
-from .invocation import Invocation, now_option, reads, writes
-from .values import FILE
-
-_POSITIONS_LISTED = 10_000
+from .invocation import Invocation, reads, writes
+from .values import FILE, NamedText
 
 
 @click.command()
@@ -28,31 +25,48 @@ def append(invocation: Invocation, files: tuple[Path, ...], pin: Path | None) ->
     \b
     kya append manifest.json profile.json receipts.jsonl
     """
-    appended = invocation.ledger().append(offered_in(files, cache(invocation.key)), pin=pin)
-    result = {
-        "head": appended.head,
-        "added": appended.added,
-        "repeats": appended.repeats,
-        "seqs": list(appended.seqs) if len(appended.seqs) <= _POSITIONS_LISTED else None,
-    }
-    repeats = f"; {appended.repeats} were already there" if appended.repeats else ""
-    lines = [f"Appended {appended.added} record(s){repeats}.", f"head  {appended.head}"]
+    result = append_files(invocation.ledger(), files, invocation.key, pin).json
+    repeats = f"; {result['repeats']} were already there" if result["repeats"] else ""
+    lines = [f"Appended {result['added']} record(s){repeats}.", f"head  {result['head']}"]
     invocation.show(result, lines)
 
 
 @click.command()
-@now_option
-@reads
-def seal(invocation: Invocation) -> None:
+@option(
+    "--timestamp",
+    "url",
+    type=NamedText("url"),
+    help="An RFC 3161 authority. Its token over the head is stored, signed with your key.",
+)
+@option("--timestamp-root", "roots", multiple=True, help="The token must verify under it.")
+@option("--timeout", default="30s")
+@writes
+def seal(invocation: Invocation, url: str | None, roots: tuple[Path, ...], timeout: float) -> None:
     """Commit a heartbeat, to show that nothing is newer.
 
     Readers take a head over 24 hours old for stale, so run this daily on a quiet ledger.
+    Exits 2 if it sealed, but got no timestamp.
 
     \b
     kya seal
+    kya seal --timestamp https://tsa.example.org/tsr
     """
-    head = invocation.ledger().append([]).head
-    invocation.show({"head": head}, ["Sealed.", f"head  {head}"])
+    if url is None:
+        if roots:
+            raise click.UsageError("--timestamp-root goes with --timestamp.")
+        head = invocation.ledger().append([]).head
+        return invocation.show({"head": head}, ["Sealed.", f"head  {head}"])
+    from ..operations.timestamps import seal_with_timestamp
+
+    result = seal_with_timestamp(invocation.ledger(), url, invocation.key, roots, timeout)
+    if token := result["timestamp"]:
+        claim = "events 0 to {headSeq} existed by {by}".format_map(token)
+        lines = [f"Sealed. The authority says that {claim}."]
+        if not token["verified"]:
+            lines.append("Its signature was not checked; give --timestamp-root for that.")
+    else:
+        lines = [f"Sealed, but with no timestamp: {result['problem']}."]
+    return invocation.show(result, [*lines, f"head  {result['head']}"], yes=bool(token))
 
 
 @click.command("accept-loss")

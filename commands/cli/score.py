@@ -5,20 +5,20 @@ from typing import Any
 
 import click
 
-from ...ledger.errors import RefusedError
-from ...ledger.files import read_json, write_json
+from ...ledger.format.errors import RefusedError
 from ...ledger.ledger import Ledger
-from ...projections.cards.card import build_card, compare_cards, verify_card
-from ...projections.cards.inputs import EvidenceFloorError
-from ...projections.cards.verification import is_score_result
-from ...projections.text import scores as text
-from ..answers import scores
+from ...ledger.machine.files import read_json, write_json
+from ...projections.answers.scores.verification import is_score_result
+from ...projections.kya.cards.card import build_card, compare_cards, verify_card
+from ...projections.kya.cards.inputs import EvidenceFloorError
+from ...projections.render.text import scores as text
+from ..operations import scores
 from . import progress
 from .flags import option
 from .groups import Group
 from .invocation import Invocation, ledger_option, reads
 from .modes import require_flags
-from .options import at_head
+from .options import at_head_and_rules
 from .output import answer_no_unless, print_json, warn
 from .values import FILE
 
@@ -36,7 +36,7 @@ def score() -> None:
 @score.command()
 @option("--campaign")
 @option("--subject", help="Needed if the plan has several.")
-@at_head
+@at_head_and_rules
 @option("--out", help="A new file.")
 @option("--card-only", is_flag=True, help="Exits 2 if there is none.")
 @option("--manifest", help="KYA's file mode only, where it is the card's.")
@@ -66,6 +66,7 @@ def build(invocation: Invocation, **flags: Any) -> None:
         subject=flags["subject"],
         head=flags["head"],
         pin=flags["pin"],
+        rules=flags["rules"],
     )
     wanted = scored.card if card_only else scored.json
     lines = text.score_text(scored.json)

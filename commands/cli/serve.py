@@ -11,13 +11,14 @@ from datetime import timedelta
 
 import click
 
-from ...ledger.errors import RefusedError
+from ...ledger.format.errors import RefusedError
 from ...ledger.ledger import Ledger
-from ...ledger.views import View
-from ...projections.results import place
-from ..extras import require_extra
-from ..loopback import is_loopback
+from ...ledger.log.views import View
+from ...ledger.machine.posix import require_posix
+from ...projections.evidence.results import place
 from ..server.settings import Settings
+from ..support.extras import require_extra
+from ..support.loopback import is_loopback
 from .flags import option
 from .invocation import Invocation, reads
 from .values import DURATION
@@ -70,9 +71,13 @@ def serve(
     kya serve --port 8750
     kya serve --ledger postgresql://kya@db/evidence --host 0.0.0.0 --public
     """
+    require_posix("`kya serve`")
     require_extra("server", "fastapi", "uvicorn", "prometheus_client")
-    from ..server.app import create_app, listen, server_for
+    from ..server.allocator import return_freed_memory
+    from ..server.app import create_app
+    from ..server.connections import listen, server_for
 
+    return_freed_memory()
     token = _token(host, public)
     settings = Settings(token, public, read_only, max_body << 20, rate, heartbeat.total_seconds())
     ledger = invocation.ledger()

@@ -5,9 +5,9 @@ from tempfile import TemporaryDirectory
 
 import click
 
-from ...ledger.keyfiles import DEFAULT_KEY, load_public_key
-from ...projections.results import place
-from ...projections.text.layout import table
+from ...ledger.machine.keyfiles import DEFAULT_KEY, load_public_key
+from ...projections.evidence.results import place
+from ...projections.render.text.layout import table
 from .flags import option
 from .invocation import Invocation, json_option, now_option, pass_invocation, reads
 from .output import command_line
@@ -32,8 +32,8 @@ def init(
     kya init
     kya init evidence --origin example.org/evals --recovery-key offline.pub
     """
-    from ..evaluations.evaluators import core_evaluator_digest
-    from ..starting.beginning import begin
+    from ..operations.new_ledgers import begin
+    from ..support.evaluators import core_evaluator_digest
 
     if folder == "":
         raise click.BadParameter("it is empty.", param_hint="'[DIR]'")
@@ -77,7 +77,7 @@ def demo(invocation: Invocation, out: Path | None) -> None:
     \b
     kya demo --out demo
     """
-    from ..starting.demo import tell
+    from ..selftest.demo import tell
 
     with TemporaryDirectory() as scratch:
         told = tell(out or Path(scratch, "ledger"), Path(scratch))

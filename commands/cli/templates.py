@@ -6,14 +6,14 @@ from typing import Any
 
 import click
 
-from ...ledger.canonical import digest
-from ...ledger.files import write_json
+from ...ledger.format.canonical import digest
+from ...ledger.machine.files import write_json
 from ...ledger.records.kya import PROFILE_SHAPE
 from ...profiles import POLICY_TEMPLATES, core_profile, policy_template
-from ...projections.text.layout import table
-from ..arguments import as_document
-from ..starting.policy_templates import LEVELS, policy_from_template
-from ..starting.starters import SAMPLE_SCOPE
+from ...projections.render.text.layout import table
+from ..operations.policies.templates import LEVELS, policy_from_template
+from ..support.arguments import as_document
+from ..support.starters import SAMPLE_SCOPE
 from .flags import option
 from .invocation import Invocation, json_option, pass_invocation, reads
 from .output import print_json
@@ -114,7 +114,7 @@ def schema(invocation: Invocation, name: str | None, out: Path | None) -> None:
     kya schema manifest
     kya schema --out schemas
     """
-    from ...projections.schemas.files import FILES, schema_of
+    from ...projections.render.schemas.files import FILES, schema_of
 
     if name is not None and name not in FILES:
         raise click.UsageError(f"There is no schema {name}. Choose from: {', '.join(FILES)}.")

@@ -12,7 +12,10 @@ _ARGUMENTS = {
     "dataset": "names a dataset",
     "text": "is neither SQL nor a dataset",
 }
-TRACE_FLAGS = ("source_class", "source", "sql_dialect", *(f"{k}_arguments" for k in _ARGUMENTS))
+TRACE_FLAGS = (
+    *("source_class", "source", "sql_dialect", "sql_functions", "plain_resources"),
+    *(f"{kind}_arguments" for kind in _ARGUMENTS),
+)
 
 
 def class_option(default: str | None, purpose: str = "") -> Decorator:
@@ -40,9 +43,23 @@ def trace_options(source_class: str | None = None) -> Decorator:
                 f"--{kind}-argument",
                 f"{kind}_arguments",
                 multiple=True,
-                metavar="NAME",
-                help=f"A tool's argument that {does}.",
+                metavar="TOOL.ARG",
+                help=f"An argument that {does}. A bare ARG means it in every tool.",
             )
             for kind, does in _ARGUMENTS.items()
+        ),
+        option(
+            "--sql-function",
+            "sql_functions",
+            multiple=True,
+            metavar="NAME",
+            help="A SQL function that writes nothing and reads no dataset.",
+        ),
+        option(
+            "--plain-resource",
+            "plain_resources",
+            multiple=True,
+            metavar="PREFIX",
+            help="MCP resources that hold no dataset, by how their URIs begin.",
         ),
     )

@@ -1,15 +1,12 @@
 """`kya transcript`: read a saved transcript of Claude Code or Codex."""
 
-from collections import Counter
-from collections.abc import Iterator
 from pathlib import Path
 
 import click
 
-from ...ledger.canonical import Json, canon
-from ...ledger.errors import RefusedError
-from ...ledger.files import read_text
-from ...projections.transcripts import MAX_TRANSCRIPT_BYTES, PARSERS, TranscriptError
+from ...projections.campaigns.transcripts import PARSERS
+from ...projections.render.text.transcripts import transcript_text
+from ..operations.transcripts import read_transcript
 from .invocation import Invocation, json_option, pass_invocation
 from .values import FILE
 
@@ -28,21 +25,5 @@ def transcript(invocation: Invocation, program: str, file: Path) -> None:
     \b
     kya transcript codex run.jsonl
     """
-    try:
-        observation = PARSERS[program](read_text(file, MAX_TRANSCRIPT_BYTES).encode())
-    except TranscriptError as error:
-        raise RefusedError(f"{file}, read as a {program} transcript: {error}") from None
-    invocation.show(observation, _lines(observation), yes=observation["accepted"])
-
-
-def _lines(observation: Json) -> Iterator[str]:
-    if observation["accepted"]:
-        yield "Accepted as a declaration, which never scores."
-        for part in ("actions", "final"):
-            yield f"  {part}: {canon(observation['response'][part]).decode()}"
-        return
-    yield "Not accepted."
-    if observation["runtimeStatus"] == "failed":
-        yield "  The run failed."
-    if kinds := Counter(attempt["kind"] for attempt in observation["toolAttempts"]):
-        yield "  Tool events: " + ", ".join(f"{count} {kind}" for kind, count in kinds.items())
+    observation = read_transcript(program, file)
+    invocation.show(observation, transcript_text(observation), yes=observation["accepted"])

@@ -6,9 +6,9 @@ from tempfile import TemporaryDirectory
 
 import click
 
-from ...projections.runtime.detection import Detected
-from ...projections.text.layout import table
-from ..extras import require_extra
+from ...projections.render.text.layout import table
+from ...projections.runtime.report import Detected
+from ..support.extras import require_extra
 from .flags import option
 from .invocation import Invocation, json_option, pass_invocation
 from .output import command_line
@@ -28,7 +28,7 @@ def example(invocation: Invocation, /, out: Path | None) -> None:
     kya example --out revenue
     """
     require_extra("example", "duckdb", "mcp")
-    from ..trials.example import POLICY, run_example
+    from ..selftest.trials.example import POLICY, run_example
 
     with TemporaryDirectory() as scratch:
         steps = list(run_example(out or Path(scratch, "ledger")))
@@ -55,7 +55,7 @@ def eval_(invocation: Invocation, /) -> None:
     \b
     kya eval
     """
-    from ..trials.cases import evaluate
+    from ..selftest.trials.cases import evaluate
 
     result = evaluate()
     cases, right = result["cases"], result["right"]

@@ -6,22 +6,19 @@ from typing import Any
 
 import click
 
-from ...ledger.canonical import Json
-from ...ledger.files import write_json
-from ...ledger.shapes import HASH
-from ...ledger.times import to_time
-from ...projections.kya.assessment import ASSESSMENT
-from ...projections.kya.comparison import compare_assessments
-from ...projections.text import universes as text
-from ...projections.universes import files
-from ...projections.universes.lineage import check_lineage
-from ..answers import universes
-from ..answers.scores import read_indented
+from ...ledger.format.canonical import Json
+from ...ledger.format.times import to_time
+from ...ledger.machine.files import write_json
+from ...projections.answers.universes.lineage import check_lineage
+from ...projections.kya import universe_files as files
+from ...projections.render.text import universes as text
+from ..operations import universes
+from ..operations.scores import read_indented
 from .flags import option
 from .groups import Group
 from .invocation import Invocation, json_option, key_option, reads
 from .modes import require_flags
-from .options import at_head, evaluator_option, pin_option
+from .options import at_head_and_rules, evaluator_option, pin_option, rules_option
 from .output import print_json
 from .values import DIGEST, FILE, KEY, FileOrText
 
@@ -45,7 +42,7 @@ _out_option = option("--out", help="A new file. KYA's file mode only.")
 @option("--subject")
 @option("--policy")
 @evaluator_option
-@at_head
+@at_head_and_rules
 @_now_option
 @_invalidates_option
 @option("--inputs")
@@ -68,11 +65,11 @@ def universe(invocation: Invocation, **flags: Any) -> None:
         _emit(files.build_universe(read_indented(flags["inputs"]), flags["question"]), flags["out"])
     else:
         needed = ["subject", "policy", "question"]
-        optional = ["evaluator", "head", "pin", "now", "invalidates"]
+        optional = ["evaluator", "head", "pin", "rules", "now", "invalidates"]
         require_flags(flags, "A universe in a ledger", needed, optional)
         given = {name: flags[name] for name in (*needed, *optional)}
-        result = universes.create_universe(invocation.ledger(), **given, key=invocation.key()).json
-        invocation.show(result, text.universe_text(result))
+        result = universes.create_universe(invocation.ledger(), **given, key=invocation.key())
+        invocation.show(result.json, text.universe_text(result))
 
 
 @click.command()
@@ -91,6 +88,7 @@ def universe(invocation: Invocation, **flags: Any) -> None:
     type=FileOrText("digest"),
     help=f"It replaces the parent's, with its time, and may be `{universes.NEWEST}`.",
 )
+@rules_option
 @option("--subject", help="It replaces the parent's.")
 @option("--evaluator", help="It replaces the parent's.")
 @option("--question", help="It replaces the parent's.")
@@ -113,14 +111,14 @@ def fork(invocation: Invocation, parent: str, **flags: Any) -> None:
             files.fork_universe(read_indented(parent), read_indented(flags["patch"])), flags["out"]
         )
         return
-    changed = ["subject", "policy", "evaluator", "head", "now", "question"]
+    changed = ["subject", "policy", "evaluator", "head", "rules", "now", "question"]
     optional = [*changed, "revoke_key", "invalidates", "pin"]
     require_flags(flags, "A fork in a ledger", ["hypothesis"], optional)
     if flags["head"] not in (None, universes.NEWEST):
         flags["head"] = DIGEST.convert(flags["head"], None, None)
     changes = universes.Changes(
         **{name: flags[name] for name in changed},
-        revoked_keys=[_key_id(invocation, given) for given in flags["revoke_key"]],
+        revoked_keys=[invocation.key_id(given) for given in flags["revoke_key"]],
     )
     result = universes.fork_universe(
         invocation.ledger(),
@@ -130,8 +128,8 @@ def fork(invocation: Invocation, parent: str, **flags: Any) -> None:
         invalidates=flags["invalidates"],
         pin=flags["pin"],
         key=invocation.key(),
-    ).json
-    invocation.show(result, text.universe_text(result))
+    )
+    invocation.show(result.json, text.universe_text(result))
 
 
 @click.command()
@@ -142,7 +140,7 @@ def fork(invocation: Invocation, parent: str, **flags: Any) -> None:
     help="A universe's record digest or file, or an assessment.",
 )
 @option("--right", type=_UNIVERSE, required=True, help="Another of the same kind.")
-@at_head
+@at_head_and_rules
 @reads
 def compare(invocation: Invocation, left: str, right: str, **flags: Any) -> None:
     """Compare two universes that were held to the same contract.
@@ -156,12 +154,10 @@ def compare(invocation: Invocation, left: str, right: str, **flags: Any) -> None
     """
     if _is_file(left) or _is_file(right):
         require_flags(flags, _FILE_MODE, [])
-        first, second = read_indented(left), read_indented(right)
-        bare = isinstance(first, dict) and first.get("schema") == ASSESSMENT
-        print_json((compare_assessments if bare else files.compare_universes)(first, second))
+        print_json(universes.compare_files(left, right))
         return
-    result = universes.compare(invocation.ledger(), left, right, **flags).json
-    invocation.show(result, text.comparison_text(result), yes=result["comparable"])
+    result = universes.compare(invocation.ledger(), left, right, **flags)
+    invocation.show(result.json, text.comparison_text(result), yes=result.members["comparable"])
 
 
 @universe.command("list")
@@ -171,7 +167,7 @@ def compare(invocation: Invocation, left: str, right: str, **flags: Any) -> None
     type=DIGEST,
     help="Only what a correction reaches: its record digest, or its target's.",
 )
-@at_head
+@at_head_and_rules
 @reads
 def list_(invocation: Invocation, **flags: Any) -> None:
     """Replay a ledger's universes, and show their tree.
@@ -181,14 +177,13 @@ def list_(invocation: Invocation, **flags: Any) -> None:
     \b
     kya universe list --subject support-bot
     """
-    result = universes.list_universes(invocation.ledger(), **flags).json
-    matched = all(entry["replayMatched"] for entry in result["universes"])
-    invocation.show(result, text.list_text(result), yes=matched)
+    result = universes.list_universes(invocation.ledger(), **flags)
+    invocation.show(result.json, text.list_text(result), yes=result.all_replay)
 
 
 @universe.command()
 @click.argument("name", metavar="UNIVERSE", type=_UNIVERSE)
-@at_head
+@at_head_and_rules
 @reads
 def replay(invocation: Invocation, name: str, **flags: Any) -> None:
     """Compute a universe again, from its digest or its file.
@@ -202,8 +197,8 @@ def replay(invocation: Invocation, name: str, **flags: Any) -> None:
         require_flags(flags, _FILE_MODE, [])
         print_json(universes.replay_file(name))
         return
-    result = universes.replay(invocation.ledger(), name, **flags).json
-    invocation.show(result, text.universe_text(result), yes=result["replayMatched"])
+    result = universes.replay(invocation.ledger(), name, **flags)
+    invocation.show(result.json, text.universe_text(result), yes=result.members["replayMatched"])
 
 
 @universe.command()
@@ -221,11 +216,6 @@ def lineage(paths: tuple[Path, ...]) -> None:
 def _is_file(given: str) -> bool:
     """Anything but hex digits is taken for a path, so that a missing file is reported as one."""
     return not re.fullmatch("[0-9a-f]{1,64}", given.strip().lower()) or Path(given).is_file()
-
-
-def _key_id(invocation: Invocation, given: str) -> str:
-    spelled = given.strip().lower()
-    return spelled if HASH.matches(spelled) else invocation.public_key(given).id
 
 
 def _emit(universe: Json, out: Path | None) -> None:

@@ -8,9 +8,9 @@ from typing import Any
 
 import click
 
-from ...ledger.files import read_text
-from ...ledger.pins import PIN
-from ...ledger.shapes import HASH
+from ...ledger.format.shapes import HASH
+from ...ledger.log.pins import PIN
+from ...ledger.machine.files import read_text
 
 _MAX_DIGEST_FILE_BYTES = 300
 _UNITS = {"s": "seconds", "m": "minutes", "h": "hours", "d": "days"}
@@ -20,14 +20,19 @@ def is_file(given: str | Path) -> bool:
     return os.path.isfile(given)  # noqa: PTH113 - Path.is_file raises on a name that is too long
 
 
-class Text(click.ParamType[str]):
-    """Any text, under a name that the help shows."""
+class NamedText(click.ParamType[str]):
+    """Any text that is not blank, under a name that the help shows."""
 
     def __init__(self, name: str) -> None:
         self.name = name
 
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> str:
+        if not value.strip():  # taken as left out, it would file a run under no build
+            self.fail("it is empty; is a variable unset?", param, ctx)
+        return str(value)
 
-class FileOrText(Text):
+
+class FileOrText(NamedText):
     def shell_complete(self, ctx: click.Context, param: click.Parameter, incomplete: str) -> Any:
         return FILE.shell_complete(ctx, param, incomplete)
 

@@ -1,17 +1,16 @@
 """`kya assess`, `kya currency` and `kya check`."""
 
-from itertools import chain
 from pathlib import Path
 from typing import Any
 
 import click
 
-from ...projections.text.verdicts import assessment_text, verdict_text
-from ..answers import verdicts
-from .advice import passed_over, ways_out
+from ...projections.render.text.verdicts import assessment_text
+from ..operations import verdicts
+from .advice import advised
 from .flags import option
 from .invocation import Invocation, now_option, reads
-from .options import Decorator, at_head, evaluator_option, profile_option, together
+from .options import Decorator, at_head_and_rules, evaluator_option, profile_option, together
 from .values import DIGEST, DIR, FILE
 
 _assessment_option = option(
@@ -30,7 +29,7 @@ def _question(*, policy_required: bool = True) -> Decorator:
         option("--policy", required=policy_required),
         evaluator_option,
         profile_option,
-        at_head,
+        at_head_and_rules,
         now_option,
     )
 
@@ -59,11 +58,10 @@ def assess(invocation: Invocation, out: Path | None, **flags: Any) -> None:
     question = _of_ledger(flags, "manifest", "evidence")
     result = verdicts.assess(invocation.ledger(), **question, now=invocation.now)
     if out:
-        from ..answers.reports import write_assessment
+        from ..support.report_files import write_assessment
 
         write_assessment(out, result.report)
-    note = passed_over(invocation.ledger(), flags["subject"], result.json)
-    invocation.show(result.json, chain(assessment_text(result.json), note), yes=result.qualified)
+    invocation.show(result.json, assessment_text(result.members), yes=result.qualified)
 
 
 @click.command()
@@ -90,8 +88,7 @@ def currency(invocation: Invocation, **flags: Any) -> None:
         return
     question = _of_ledger(flags, "manifest", "incidents")
     result = verdicts.currency(invocation.ledger(), **question, now=invocation.now)
-    note = passed_over(invocation.ledger(), flags["subject"], result.json)
-    lines = chain(verdict_text(result.json), note, ways_out(result.json, flags["policy"]))
+    lines = advised(invocation, result.members, flags["policy"])
     invocation.show(result.json, lines, yes=result.reliable)
 
 
@@ -126,11 +123,11 @@ def currency(invocation: Invocation, **flags: Any) -> None:
 def check(invocation: Invocation, **flags: Any) -> None:
     """Gate CI on a subject's currency, strictly.
 
-    It needs --pin or --head, and the subject's digest or manifest: a name is too loose.
+    It needs --pin or --head, and one build: NAME@VERSION, a manifest or its digest.
     In GitHub Actions it also writes annotations, a step summary and outputs.
 
     \b
-    kya check --subject manifest.json --policy policy.json --pin my.pin
+    kya check --subject support-bot@4f2c1 --policy policy.json --pin my.pin
     kya check --manifest FILE --profile FILE --policy FILE --evidence FILE --evaluator DIGEST
     kya check --assessment-inputs inputs.json
     kya check --assessment FILE --manifest FILE --policy FILE --expect-assessment-digest DIGEST

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import click
 
-from ...ledger.canonical import sha256
-from ...ledger.files import writing
+from ...ledger.format.canonical import sha256
+from ...ledger.machine.files import writing
 from ..verifier import verifier_page
 from .flags import option
 from .invocation import Invocation, json_option, pass_invocation

@@ -4,20 +4,17 @@ import logging
 import re
 import signal
 import sys
-from collections.abc import Iterator
 from contextlib import closing
 from pathlib import Path
 
 import click
 
-from ...ledger.addresses import Address
-from ...ledger.canonical import Json
-from ...ledger.transparency.notes import NoteKey
-from ...projections.text.layout import table
-from ...projections.text.witnesses import witness_rows
-from ..extras import require_extra
-from ..transparency import gathering
-from ..transparency.witness_folder import WitnessFolder
+from ...ledger.machine.posix import require_posix
+from ...ledger.proofs.notes import NoteKey
+from ...projections.render.text.checkpoints import gathered_text, witness_state_text
+from ..operations.transparency import gathering
+from ..operations.transparency.witness_folder import WitnessFolder
+from ..support.extras import require_extra
 from .flags import option
 from .groups import Group
 from .invocation import Invocation, json_option, ledger_option, pass_invocation, usable, writes
@@ -49,7 +46,7 @@ def init(invocation: Invocation, folder: Path, name: str) -> None:
     made = WitnessFolder.create(folder, name)
     follow = command_line("witness", "follow", folder, "LOG_KEY")
     lines = [f"Made a witness in {folder}. Policies list it by this key:", str(made.key)]
-    invocation.show(_state(made), [*lines, f"Next: {follow}"])
+    invocation.show(made.state(), [*lines, f"Next: {follow}"])
 
 
 @witness.command()
@@ -129,10 +126,11 @@ def serve(invocation: Invocation, folder: Path, port: int, host: str) -> None:
     \b
     kya witness serve w1 --port 8751
     """
+    require_posix("`kya witness serve`")
     require_extra("server", "fastapi", "uvicorn", "prometheus_client")
-    from ..server.app import listen, server_for
-    from ..transparency.witness import Witness
-    from ..transparency.witness_app import witness_app
+    from ..operations.transparency.witness import Witness
+    from ..server.connections import listen, server_for
+    from ..server.witness import witness_app
 
     found = WitnessFolder(folder)
     with closing(Witness(found)) as serving, closing(listen(host, port)) as listener:
@@ -172,41 +170,10 @@ def gather(
         campaigns=campaign,
         key=invocation.key(),
         seconds=timeout,
-    ).json
-    conflict = any(failure["conflict"] for failure in result["failures"])
-    invocation.show(result, _gathered_text(result), yes=result["witnesses"]["met"] and not conflict)
-
-
-def _gathered_text(result: Json) -> Iterator[str]:
-    tally = result["witnesses"]
-    yield f"The policy's demand for witnesses is {'met' if tally['met'] else 'not met'}."
-    failures = [
-        ("CONFLICT" if failure["conflict"] else "failed", "{name}: {reason}".format_map(failure))
-        for failure in result["failures"]
-    ]
-    yield from table([*witness_rows(tally), *failures, ("head", result["head"])])
-
-
-def _state(found: WitnessFolder) -> Json:
-    return {
-        "key": str(found.key),
-        "logs": [
-            {
-                "origin": log.origin,
-                "keys": list(map(str, log.keys)),
-                "audits": log.audit_at and Address.of(log.audit_at).shown,
-                "size": log.size,
-            }
-            for log in found.logs()
-        ],
-        "forkProofs": list(map(str, found.fork_proofs())),
-    }
+    )
+    invocation.show(result.json, gathered_text(result.json), yes=result.vouched)
 
 
 def _show(invocation: Invocation, found: WitnessFolder) -> None:
-    state = _state(found)
-    rows = [("key", state["key"])]
-    for log in state["logs"]:
-        how = f"audits {log['audits']}" if log["audits"] else "checks only that it grows"
-        rows.append(("follows", f"{log['origin']}: {how}; {log['size']} event(s) cosigned"))
-    invocation.show(state, table([*rows, *(("FORK", path) for path in state["forkProofs"])]))
+    state = found.state()
+    invocation.show(state, witness_state_text(state))

@@ -1,35 +1,34 @@
 """`kya writeback`."""
 
-from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 import click
 
-from ...ledger.canonical import Json
-from ...projections.text.layout import indented, table
-from ..runtime import writeback as steps
+from ...projections.render.text.writebacks import writeback_text
+from ..operations.runtime import writeback
 from .detection import policy_option
 from .flags import option
 from .groups import Group
-from .invocation import Invocation, ledger_option, reads, writes
-from .options import evaluator_option, subject_option, together
+from .invocation import Invocation, ledger_option, now_option, reads, writes
+from .options import evaluator_option, head_option, rules_option, subject_option, together
 
 _server_option = option("--datahub", "server", required=True, envvar="DATAHUB_GMS_URL")
 _request = together(click.argument("request"), policy_option)
 
 
-@click.group(cls=Group)
+@click.group("writeback", cls=Group)
 @ledger_option
-def writeback() -> None:
+def writeback_() -> None:
     """Tag an agent in DataHub for review, with approval."""
 
 
-@writeback.command()
+@writeback_.command()
 @subject_option
 @policy_option
 @_server_option
 @option("--target", required=True, metavar="URN", help="The entity of this agent version.")
+@option("--create-flow", is_flag=True, help="Create the target, a DataFlow, if it is missing.")
 @evaluator_option
 @writes
 def prepare(invocation: Invocation, **flags: Any) -> None:
@@ -40,26 +39,29 @@ def prepare(invocation: Invocation, **flags: Any) -> None:
     \b
     kya writeback prepare --subject analyst@1.3 --policy policy.json --datahub URL --target URN
     """
-    result = steps.prepare(invocation.ledger(), **flags, key=invocation.key())
+    result = writeback.prepare(invocation.ledger(), **flags, key=invocation.key())
     asked = "writeback", "approve", result["request"], "--policy", flags["policy"]
     next_step = f"Next, by an approver: {invocation.suggest(*asked, '--key', 'THEIR_KEY')}"
-    invocation.show(result, [*_text(result), next_step])
+    invocation.show(result, [*writeback_text(result), next_step])
 
 
-@writeback.command()
+@writeback_.command()
 @_request
+@head_option
+@rules_option
+@now_option
 @reads
-def show(invocation: Invocation, request: str, policy: Path) -> None:
-    """Show a request's operations, approvals and steps.
+def show(invocation: Invocation, request: str, policy: Path, **place: Any) -> None:
+    """Show a request's operations, approvals and writeback.
 
     \b
     kya writeback show 21 --policy policy.json
     """
-    result = steps.read(invocation.ledger(), request, policy).to_json()
-    invocation.show(result, _text(result))
+    result = writeback.read(invocation.ledger(), request, policy, **place).to_json()
+    invocation.show(result, writeback_text(result))
 
 
-@writeback.command()
+@writeback_.command()
 @_request
 @option("--reject", is_flag=True, help="Forbid it for good instead.")
 @writes
@@ -72,11 +74,11 @@ def approve(invocation: Invocation, request: str, policy: Path, reject: bool) ->
     kya writeback approve 21 --policy policy.json --key steward
     """
     decision = "rejected" if reject else "approved"
-    result = steps.decide(invocation.ledger(), request, policy, decision, invocation.key())
-    invocation.show(result, _text(result))
+    result = writeback.decide(invocation.ledger(), request, policy, decision, invocation.key())
+    invocation.show(result, writeback_text(result))
 
 
-@writeback.command()
+@writeback_.command()
 @_request
 @_server_option
 @writes
@@ -88,26 +90,5 @@ def apply(invocation: Invocation, **flags: Any) -> None:
     \b
     kya writeback apply 21 --policy policy.json --datahub URL
     """
-    result = steps.apply(invocation.ledger(), **flags, key=invocation.key())
-    invocation.show(result, _text(result), yes=result["state"] == "APPLIED")
-
-
-def _text(result: Json) -> Iterator[str]:
-    operations, document = result["operations"], result["operations"]["document"]
-    yield f"Writeback to {operations['server']}: {result['state']}"
-    yield f"1. Add {operations['tag']} to {operations['target']}, and keep its other tags."
-    yield f"2. Write {document['urn']}, titled {document['title']!r}:"
-    yield from indented(document["text"].split("\n"))
-    ended = (step for step in result["steps"] if step["state"] != "started")
-    rows = [
-        ("request", result["request"]),
-        ("asked by", result["requester"]),
-        *(("approved by", each["key"]) for each in result["approvals"]),
-        *(("obstacle", each) for each in result["obstacles"]),
-        *(
-            (step["operation"], "{state}: {detail} (event {seq})".format_map(step))
-            for step in ended
-        ),
-        ("head", result["head"]),
-    ]
-    yield from table(rows)
+    result = writeback.apply(invocation.ledger(), **flags, key=invocation.key())
+    invocation.show(result, writeback_text(result), yes=result["state"] == "APPLIED")

@@ -6,8 +6,9 @@ from collections import deque
 from concurrent.futures import BrokenExecutor, Executor, ThreadPoolExecutor
 from typing import NamedTuple
 
-from ...ledger.errors import StorageError
-from ...ledger.parallel import start_workers
+from ...ledger.format.errors import StorageError
+from ...ledger.machine.parallel import start_workers
+from . import limits
 from .checking import Finding, Permitted, check_bodies
 
 _THREADS = 2
@@ -18,8 +19,8 @@ _WORKERS_SECONDS = 8
 _TASK_BYTES = 64 << 10
 
 
-class _Waiting(NamedTuple):
-    body: bytes
+class _Unchecked(NamedTuple):
+    body: bytearray
     finding: asyncio.Future[Finding]
 
 
@@ -30,13 +31,18 @@ class Checkers:
         self.permitted = permitted
         self.pending = 0
         self._threads = ThreadPoolExecutor(_THREADS, "checker")
+        self._large = ThreadPoolExecutor(1, "large checker")
         self._workers: tuple[Executor, int] | None = None
         self._until = 0.0
-        self._queue: deque[_Waiting] = deque()
+        self._queue: deque[_Unchecked] = deque()
         self._tasks: set[asyncio.Task[None]] = set()
 
-    async def check(self, body: bytes) -> Finding:
-        waiting = _Waiting(body, asyncio.get_running_loop().create_future())
+    async def check(self, body: bytearray) -> Finding:
+        # Large bodies take turns in one thread: a process would need copies of them.
+        if len(body) > limits.SMALL_BODY_BYTES:
+            work = self._large.submit(check_bodies, [body], self.permitted)
+            return (await asyncio.wrap_future(work))[0]
+        waiting = _Unchecked(body, asyncio.get_running_loop().create_future())
         self._queue.append(waiting)
         self._dispatch()
         self.pending += 1
@@ -47,6 +53,7 @@ class Checkers:
 
     def close(self) -> None:
         self._threads.shutdown()
+        self._large.shutdown()
 
     def _dispatch(self) -> None:
         executor, slots = self._executor()
@@ -59,7 +66,7 @@ class Checkers:
             self._tasks.add(task)
             task.add_done_callback(self._finished)
 
-    async def _run(self, executor: Executor, share: list[_Waiting]) -> None:
+    async def _run(self, executor: Executor, share: list[_Unchecked]) -> None:
         try:
             work = executor.submit(check_bodies, [each.body for each in share], self.permitted)
             for waiting, finding in zip(share, await asyncio.wrap_future(work), strict=True):

@@ -1,31 +1,18 @@
 """From the body of an append to checked records. Worker processes import only this."""
 
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from ...ledger.authority import Authority
-from ...ledger.canonical import JsonSyntaxError, parse_container
-from ...ledger.errors import RefusedError
-from ...ledger.events import NAME
+import msgspec
+
+from ...ledger.exchange.remote.wire import AppendMessage
+from ...ledger.format.canonical import JsonSyntaxError, parse_container
+from ...ledger.format.errors import RefusedError
+from ...ledger.log.authority import Authority
 from ...ledger.records.structure import GRANT, HANDOVER, RETIREMENT
-from ...ledger.remote.wire import MAX_RECORDS
-from ...ledger.shapes import ANYTHING, BOOLEAN, Array, Integer, Object, ShapeError, checked
-from ...ledger.submissions import Batch, Submission
-
-MAX_EXPECTED = 10_000
-
-
-class _Lengths:
-    def check(self, value: object) -> None:
-        if not isinstance(value, dict) or len(value) > MAX_EXPECTED:
-            raise ShapeError(f"expected an object of at most {MAX_EXPECTED:,} streams")
-        for name, length in value.items():
-            NAME.check(name)
-            Integer().check(length)
-
-
-_BODY = Object(
-    {"records": Array(ANYTHING, 0, MAX_RECORDS)}, {"expect": _Lengths(), "retry": BOOLEAN}
-)
+from ...ledger.write.submissions import Batch, Submission
+from . import limits
+from .splitting import SplitBody
 
 
 class Permitted(NamedTuple):
@@ -54,28 +41,69 @@ class Stranger(NamedTuple):
 Finding = Submission | Stranger | RefusedError
 
 
-def check_body(body: bytes, permitted: Permitted) -> Submission | Stranger:
+def check_body(body: bytes | bytearray, permitted: Permitted) -> Submission | Stranger:
+    """A large body's records are parsed and checked one by one, so a bad one ends the work."""
+    if len(body) <= limits.SMALL_BODY_BYTES:
+        sent = _message(body)
+        records = _checked(sent.records, permitted)
+    else:
+        split = SplitBody(body)
+        envelopes = (_parsed(text, "utf-8", f"record {n}") for n, text in enumerate(split, 1))
+        if isinstance(records := _checked(envelopes, permitted), Stranger):
+            return records
+        sent = _message(split.frame)
+    if isinstance(records, Stranger):
+        return records
+    if records.count != len(sent.records):  # the splitter passes over all but containers
+        raise RefusedError("the body: a record is not an object")
+    return Submission(records, sent.expect, sent.retry)
+
+
+def _checked(envelopes: Iterable[object], permitted: Permitted) -> Batch | Stranger:
+    strangers: list[Stranger] = []
+
+    def up_to_a_stranger() -> Iterator[object]:
+        for number, envelope in enumerate(envelopes, 1):
+            match envelope:
+                # First, so that a stranger costs no signature check. A false claim fails that.
+                case {"payload": {"schema": str(kind)}, "proof": {"keyId": str(key_id)}}:
+                    if not permitted.allows(kind, key_id):
+                        strangers.append(Stranger(number, kind, key_id))
+                        return
+            yield envelope
+
+    records = Batch(up_to_a_stranger())
+    return strangers[0] if strangers else records
+
+
+def _message(text: bytes | bytearray) -> AppendMessage:
     try:
-        sent = parse_container(body.decode("utf-8-sig"))
-    except UnicodeDecodeError:
-        raise JsonSyntaxError("not UTF-8") from None
-    checked(_BODY, sent, "the body")
-    if sent.get("expect") and not sent["records"]:  # unsigned, so it must cost next to nothing
+        sent = msgspec.convert(_parsed(text, "utf-8-sig", "the body"), AppendMessage)
+    except msgspec.ValidationError as error:
+        raise RefusedError(f"the body: {error!s:.300}") from None
+    except UnicodeEncodeError:
+        raise RefusedError("the body: a member is unknown") from None
+    if sent.expect and not sent.records:  # unsigned, so it must cost next to nothing
         raise RefusedError("the body: a heartbeat takes no `expect`")
-    # First, so that a stranger costs no signature check. A false claim fails that check.
-    for number, envelope in enumerate(sent["records"], 1):
-        match envelope:
-            case {"payload": {"schema": str(kind)}, "proof": {"keyId": str(key_id)}}:
-                if not permitted.allows(kind, key_id):
-                    return Stranger(number, kind, key_id)
-    return Submission(Batch(sent["records"]), sent.get("expect", {}), sent.get("retry", False))
+    return sent
 
 
-def check_bodies(bodies: list[bytes], permitted: Permitted) -> list[Finding]:
+def _parsed(text: bytes | bytearray, encoding: str, what: str) -> object:
+    try:
+        return parse_container(text.decode(encoding))
+    except UnicodeDecodeError:
+        raise JsonSyntaxError(f"{what} is not UTF-8") from None
+    except JsonSyntaxError as error:
+        raise JsonSyntaxError(f"{what} is {error}") from None
+
+
+def check_bodies(bodies: list[bytearray], permitted: Permitted) -> list[Finding]:
     findings: list[Finding] = []
     for body in bodies:
         try:
             findings.append(check_body(body, permitted))
         except RefusedError as refusal:
-            findings.append(refusal)
+            # A copy, since a traceback would keep all that was parsed.
+            kind = JsonSyntaxError if isinstance(refusal, JsonSyntaxError) else RefusedError
+            findings.append(kind(f"{refusal!s:.1000}"))
     return findings

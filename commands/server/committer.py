@@ -8,12 +8,12 @@ from collections.abc import Callable
 from concurrent.futures import Future
 from typing import NamedTuple
 
-from ...ledger.errors import KyaError, RefusedError
-from ...ledger.events import open_event
+from ...ledger.format.errors import KyaError, RefusedError
+from ...ledger.format.times import CLOCK_SKEW, SECOND, millis
 from ...ledger.ledger import Ledger
-from ...ledger.outcomes import Appended
-from ...ledger.submissions import Submission
-from ...ledger.times import CLOCK_SKEW, SECOND, millis
+from ...ledger.log.events import open_event
+from ...ledger.log.outcomes import Appended
+from ...ledger.write.submissions import Submission
 
 _GROUP_RECORDS = 4000
 _LOOK_SECONDS = 60
@@ -23,7 +23,7 @@ _LINGER_SECONDS = 0.05
 _log = logging.getLogger("kya.serve")
 
 
-class _Waiting(NamedTuple):
+class _Uncommitted(NamedTuple):
     submission: Submission
     alone: bool
     outcome: Future[Appended]
@@ -36,7 +36,7 @@ class Committer:
         self._ledger = ledger
         self._heartbeat = heartbeat
         self._committed = committed
-        self._queue: deque[_Waiting] = deque()
+        self._queue: deque[_Uncommitted] = deque()
         self._changed = threading.Condition()
         self._coming = 0
         self._stopping = False
@@ -54,7 +54,7 @@ class Committer:
 
     def submit(self, submission: Submission, coming: int = 0) -> Future[Appended]:
         """`coming` counts the appends that are still being checked."""
-        waiting = _Waiting(submission, submission.changes_keys, Future())
+        waiting = _Uncommitted(submission, submission.changes_keys, Future())
         waiting.outcome.set_running_or_notify_cancel()  # a caller that leaves cannot take it back
         with self._changed:
             self._queue.append(waiting)
@@ -70,12 +70,12 @@ class Committer:
             if group := self._next_group(due - time.monotonic() if self._heartbeat else None):
                 self._commit(group)
 
-    def _next_group(self, timeout: float | None) -> list[_Waiting]:
+    def _next_group(self, timeout: float | None) -> list[_Uncommitted]:
         with self._changed:
             self._changed.wait_for(lambda: self._queue or self._stopping, timeout)
             if self._queue:
                 self._changed.wait_for(lambda: len(self._queue) >= self._coming, _LINGER_SECONDS)
-            group: list[_Waiting] = []
+            group: list[_Uncommitted] = []
             size = 0
             while self._queue and size < _GROUP_RECORDS:
                 if group and (group[0].alone or self._queue[0].alone):
@@ -84,7 +84,7 @@ class Committer:
                 size += group[-1].submission.records.count
         return group
 
-    def _commit(self, group: list[_Waiting]) -> None:
+    def _commit(self, group: list[_Uncommitted]) -> None:
         try:
             outcomes = self._ledger.append_together([each.submission for each in group])
         except Exception as error:  # whatever it is, nobody may be left waiting

@@ -9,10 +9,10 @@ from prometheus_client import (
     generate_latest,
 )
 
-from ...ledger.errors import KyaError
-from ...ledger.events import open_event
-from ...ledger.sources import Source
-from ...ledger.times import SECOND, millis
+from ...ledger.format.errors import KyaError
+from ...ledger.format.times import SECOND, millis
+from ...ledger.log.events import open_event
+from ...ledger.log.sources import Source
 
 CONTENT_TYPE = "text/plain; version=0.0.4; charset=utf-8"
 

@@ -2,13 +2,16 @@
 
 import logging
 import math
+import traceback
 
 from fastapi import Request
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import Response
 from starlette.exceptions import HTTPException
+from starlette.requests import ClientDisconnect
 
-from ...ledger.errors import (
+from ...ledger.exchange.remote import wire
+from ...ledger.format.errors import (
     NotSetUpError,
     RefusedError,
     StorageError,
@@ -26,7 +29,9 @@ class HttpError(Exception):
         self.status, self.kind, self.wait = status, kind, wait
 
     def response(self) -> Response:
-        response = reply({"error": {"kind": self.kind, "message": str(self)}}, self.status)
+        # A refusal may quote a lone surrogate.
+        message = str(self).encode(errors="backslashreplace").decode()
+        response = reply(wire.FailureMessage(wire.CauseMessage(self.kind, message)), self.status)
         if self.wait is not None:
             response.headers["Retry-After"] = str(math.ceil(self.wait))
         if self.status == 401:
@@ -34,7 +39,13 @@ class HttpError(Exception):
         return response
 
 
+def busy(what: str) -> HttpError:
+    return HttpError(429, "busy", f"too many {what} at once", wait=1)
+
+
 async def respond(_request: Request, error: Exception) -> Response:
+    # Its frames hold all that was read, in cycles that only a full collection would free.
+    traceback.clear_frames(error.__traceback__)
     response = _as_http(error).response()
     if isinstance(error, HTTPException):
         response.headers.update(error.headers or {})
@@ -47,16 +58,18 @@ def _as_http(error: Exception) -> HttpError:
             return error
         case HTTPException():
             return HttpError(error.status_code, "refused", f"{error.detail}; see /openapi.json")
+        case ClientDisconnect():
+            return HttpError(408, "refused", "the request did not arrive whole")
         case RequestValidationError():
             first = error.errors()[0]
             return HttpError(422, "refused", f"{'.'.join(map(str, first['loc']))}: {first['msg']}")
         case StreamMovedError():
-            return HttpError(409, "moved", str(error))
+            return HttpError(409, wire.MOVED, str(error))
         case RefusedError() if not isinstance(error, NotSetUpError):
             return HttpError(422, "refused", str(error))
     _log.error("%s", ascii(str(error))[1:-1])
     if isinstance(error, VerificationError):
-        return HttpError(500, "verification", str(error))
+        return HttpError(500, wire.VERIFICATION, str(error))
     # The cause names paths and hosts, which are the operator's business.
     if isinstance(error, NotSetUpError):
         lacks = "the ledger key, or a right in its database"
@@ -67,6 +80,7 @@ def _as_http(error: Exception) -> HttpError:
 HANDLED = (
     HttpError,
     HTTPException,
+    ClientDisconnect,
     RequestValidationError,
     RefusedError,
     StorageError,

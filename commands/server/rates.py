@@ -4,7 +4,7 @@ import time
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
 
-from ...ledger.intake import Checked
+from ...ledger.write.intake import Checked
 from .problems import HttpError
 
 _BYTES_A_RECORD = 4096

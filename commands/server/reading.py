@@ -1,151 +1,212 @@
 """The routes that read. They give events and proofs; keys and originals have no route."""
 
 import io
+from collections.abc import Callable
 from functools import partial
 from typing import Annotated
 
-from fastapi import APIRouter, Path, Query
+import msgspec
+from fastapi import APIRouter, Path, Query, Request
 from fastapi.responses import Response
-from pydantic import BaseModel, ConfigDict, Field
 
-from ...ledger.bundles.write import write_slice
-from ...ledger.canonical import MAX_INTEGER
-from ...ledger.errors import RefusedError
-from ...ledger.events import Event, open_event
-from ...ledger.merkle import prove_consistency
+from ...ledger.exchange.bundles.write import write_slice
+from ...ledger.exchange.remote import wire
+from ...ledger.format.canonical import MAX_INTEGER
+from ...ledger.format.errors import RefusedError
+from ...ledger.format.shapes import HASH, ID
+from ...ledger.log.events import Event, open_event
+from ...ledger.log.sources import WholeSource, event_at, no_such_head, page_of, subtree
+from ...ledger.log.views import Needs, read_view
+from ...ledger.proofs.merkle import prove_consistency
 from ...ledger.records.structure import SEAL
-from ...ledger.remote import wire
-from ...ledger.shapes import HASH, ID
-from ...ledger.sources import WholeSource, event_at, no_such_head, page_of, subtree
-from ...ledger.views import Needs, read_view
-from ...projections.verdict.question import Subject
-from ..answers.slicing import campaign_slice, subject_slice
-from . import replies
+from ...projections.evidence.subjects import Subject
+from ..operations.slices import campaign_slice, subject_slice
+from . import limits
+from .bodies import BodyBudget
+from .lanes import Lane
+from .pages import BundleSource, CostlyReadError, StreamPages, scan, too_much
 from .problems import HttpError
-from .replies import DIGEST, failures, reply
+from .replies import failures, gives, reply, takes
 
 _LINES = "application/x-ndjson"
 
-InPath = Annotated[str, Path(pattern=DIGEST)]
+InPath = Annotated[str, Path(pattern=wire.DIGEST)]
 Position = Annotated[int, Path(ge=0, le=MAX_INTEGER)]
-SliceHead = Annotated[str | None, Query(pattern=DIGEST, description="Default: the newest.")]
+Start = Annotated[
+    int | None, Query(ge=0, le=MAX_INTEGER, description="Answer in pages: give 0, then `resume`.")
+]
+SliceHead = Annotated[str | None, Query(pattern=wire.DIGEST, description="Default: the newest.")]
 Earlier = Annotated[
-    str | None, Query(pattern=DIGEST, description="The head of the reader's pin, to prove against.")
+    str | None,
+    Query(pattern=wire.DIGEST, description="The head of the reader's pin, to prove against."),
 ]
 
 
-class Names(BaseModel):
-    model_config = ConfigDict(extra="forbid")
+class Reads:
+    def __init__(self, source: WholeSource) -> None:
+        self._source = source
+        self._pages = StreamPages(source)
+        self._bodies = BodyBudget(limits.READ_BODY_BYTES, limits.READ_BODIES_BYTES)
+        self._quick = Lane("reads", limits.QUICK_READS, limits.QUICK_READS_WAITING)
+        self._costly = Lane("costly reads", limits.COSTLY_READS, limits.COSTLY_READS_WAITING)
 
-    names: list[Annotated[str, Field(pattern="^[!-~]{1,256}$")]] = Field(
-        min_length=1,
-        max_length=wire.MAX_STREAMS,
-        examples=[["ledger"]],
-        json_schema_extra={"uniqueItems": True},
-    )
+    def routes(self) -> APIRouter:
+        router = APIRouter(responses=failures(401, 403, 404, 422, 429, 500, 503))
+        for path, endpoint, message in (
+            (wire.NEWEST_HEAD, self.newest_head, wire.HeadMessage),
+            (wire.HEAD, self.earlier_head, wire.HeadMessage),
+            (wire.INCLUSION, self.inclusion, wire.ProofMessage),
+            (wire.CONSISTENCY, self.consistency, wire.ProofMessage),
+            (wire.EVENTS, self.events, wire.EventsMessage),
+            (wire.MENTIONS, self.mentions, wire.MentionsMessage),
+        ):
+            router.add_api_route(path, endpoint, responses=gives(message))
+        router.post(
+            wire.STREAMS,
+            responses=gives(wire.StreamsMessage) | failures(400, 408, 413),
+            openapi_extra=takes(wire.NamesMessage),
+        )(self.streams)
+        sliced = partial(
+            router.get, response_class=Response, responses={200: {"content": {_LINES: {}}}}
+        )
+        sliced("/v1/bundles/subjects/{subject:path}")(self.subject_bundle)
+        sliced("/v1/bundles/campaigns/{campaign}")(self.campaign_bundle)
+        return router
 
-
-def routes(source: WholeSource) -> APIRouter:
-    router = APIRouter(prefix="/v1", responses=failures(401, 403, 404, 422, 500, 503))
-
-    @router.get("/head", response_model=replies.Head)
-    def newest_head() -> Response:
+    async def newest_head(self) -> Response:
         """The newest seal."""
-        return reply({"seal": wire.event_to_json(source.newest_seal())})
+        return await self._quickly(
+            lambda: wire.HeadMessage(wire.EventMessage.of(self._source.newest_seal()))
+        )
 
-    @router.get("/heads/{head}", response_model=replies.Head)
-    def earlier_head(head: InPath) -> Response:
+    async def earlier_head(self, head: InPath) -> Response:
         """The seal with this event digest."""
-        return reply({"seal": wire.event_to_json(_seal(source, head).stored)})
+        return await self._quickly(
+            lambda: wire.HeadMessage(wire.EventMessage.of(self._seal(head).stored))
+        )
 
-    @router.post(
-        "/heads/{head}/streams", response_model=replies.Streams, responses=failures(400, 408, 413)
-    )
-    def streams(head: InPath, asked: Names) -> Response:
+    async def streams(self, request: Request, head: InPath, start: Start = None) -> Response:
         """All the events of each stream at a head, with the proof that there are no others."""
-        if len(set(asked.names)) < len(asked.names):
-            raise RefusedError("names: a stream is listed twice")
-        claims = source.streams(asked.names, _seal(source, head))
-        return reply({"streams": [wire.stream_to_json(claim) for claim in claims]})
+        async with self._bodies.holding(request) as body:
+            read = partial(self._streams, _names_in(body), head, start)
+            try:
+                return await self._quick.run(partial(read, quickly=True))
+            except CostlyReadError:
+                pass  # and leave this block, whose traceback holds what was read
+            return await self._costly.run(partial(read, quickly=False))
 
-    @router.get("/heads/{head}/inclusion/{seq}", response_model=replies.Proof)
-    def inclusion(head: InPath, seq: Position) -> Response:
+    async def inclusion(self, head: InPath, seq: Position) -> Response:
         """The path from an earlier event to the root that the head's seal states."""
-        seal = _seal(source, head)
-        if seq >= seal.seq:
-            raise HttpError(404, "refused", f"this head's root ends before event {seal.seq}")
-        return reply({"path": wire.to_hex(source.inclusion(seq, seal))})
 
-    @router.get("/heads/{head}/consistency/{size}", response_model=replies.Proof)
-    def consistency(head: InPath, size: Annotated[int, Path(ge=1, le=MAX_INTEGER)]) -> Response:
+        def prove() -> wire.ProofMessage:
+            seal = self._seal(head)
+            if seq >= seal.seq:
+                raise HttpError(404, "refused", f"this head's root ends before event {seal.seq}")
+            return wire.ProofMessage(wire.to_hex(self._source.inclusion(seq, seal)))
+
+        return await self._quickly(prove)
+
+    async def consistency(
+        self, head: InPath, size: Annotated[int, Path(ge=1, le=MAX_INTEGER)]
+    ) -> Response:
         """RFC 6962's proof that the tree with the head as its last leaf extends a smaller one."""
-        leaves = _seal(source, head).seq + 1
-        if size > leaves:
-            raise HttpError(404, "refused", f"this head covers only {leaves} events")
-        with source.reading() as tables:
-            path = prove_consistency(partial(subtree, tables), size, leaves)
-        return reply({"path": wire.to_hex(path)})
 
-    @router.get("/events", response_model=replies.Events)
-    def events(
+        def prove() -> wire.ProofMessage:
+            leaves = self._seal(head).seq + 1
+            if size > leaves:
+                raise HttpError(404, "refused", f"this head covers only {leaves} events")
+            with self._source.reading() as tables:
+                path = prove_consistency(partial(subtree, tables), size, leaves)
+            return wire.ProofMessage(wire.to_hex(path))
+
+        return await self._quickly(prove)
+
+    async def events(
+        self,
         start: Annotated[int, Query(ge=0, le=MAX_INTEGER)],
         count: Annotated[int, Query(ge=1, le=wire.MAX_EVENTS)] = 100,
     ) -> Response:
         """Events in order. There are fewer than `count` at the end, or once they pass 4 MiB."""
-        with source.reading() as tables:
-            found = page_of(tables, start, start + count)
-        return reply({"events": [wire.event_to_json(event) for event in found]})
 
-    @router.get("/mentions/{digest}", response_model=replies.Mentions)
-    def mentions(
-        digest: InPath, before: Annotated[int, Query(ge=0, le=MAX_INTEGER)] = MAX_INTEGER
+        def read() -> wire.EventsMessage:
+            with self._source.reading() as tables:
+                found = page_of(tables, start, start + count)
+            return wire.EventsMessage(list(map(wire.EventMessage.of, found)))
+
+        return await self._quickly(read)
+
+    async def mentions(
+        self,
+        digest: InPath,
+        before: Annotated[int, Query(ge=0, le=MAX_INTEGER)] = MAX_INTEGER,
+        start: Start = None,
     ) -> Response:
         """The events that name a digest. This scans the ledger, and proves no absence."""
-        return reply({"seqs": source.search(digest, before)})
+        found = await self._costly.run(partial(scan, self._source, digest, start or 0, before))
+        if start is None and found.resume is not None:  # a part must not pass for the whole
+            raise HttpError(422, "too-much", "one request cannot scan so much; ask with `start=0`")
+        return reply(found)
 
-    sliced = partial(
-        router.get, response_class=Response, responses={200: {"content": {_LINES: {}}}}
-    )
-
-    @sliced("/bundles/subjects/{subject:path}")
-    def subject_bundle(
-        subject: Annotated[str, Path(pattern=f"^{ID.pattern.pattern}$")],
+    async def subject_bundle(
+        self,
+        subject: Annotated[str, Path(pattern=f"^{ID.source}$")],
         head: SliceHead = None,
         extends: Earlier = None,
     ) -> Response:
         """A bundle with all that a verdict needs on a subject: its digest, or an agent's name."""
         # Not `as_subject`, which would take the name of a file on this host.
         about = Subject(subject) if HASH.matches(subject) else Subject(agent=subject)
-        return _slice(source, subject_slice(about), head, extends)
+        return await self._costly.run(partial(self._slice, subject_slice(about), head, extends))
 
-    @sliced("/bundles/campaigns/{campaign}")
-    def campaign_bundle(
-        campaign: InPath, head: SliceHead = None, extends: Earlier = None
+    async def campaign_bundle(
+        self, campaign: InPath, head: SliceHead = None, extends: Earlier = None
     ) -> Response:
         """A bundle with all that a replay of a campaign needs."""
-        return _slice(source, campaign_slice(campaign), head, extends)
+        return await self._costly.run(partial(self._slice, campaign_slice(campaign), head, extends))
 
-    return router
+    async def _quickly(self, read: Callable[[], msgspec.Struct]) -> Response:
+        return await self._quick.run(lambda: reply(read()))
+
+    def _streams(
+        self, names: list[str], head: str, start: int | None, *, quickly: bool
+    ) -> Response:
+        wants_all = start is None
+        most = limits.WHOLE_REPLY_BYTES if wants_all and not quickly else limits.PAGE_BYTES
+        page = self._pages.read(names, self._seal(head), start or 0, most, quickly=quickly)
+        if wants_all and page.resume is not None:  # a part must not pass for the whole
+            raise CostlyReadError if quickly else too_much("ask with `start=0`")
+        streams = list(map(wire.StreamMessage.of, page.streams))
+        page.streams.clear()
+        return reply(wire.StreamsMessage(streams, page.resume))
+
+    def _seal(self, head: str) -> Event:
+        with self._source.reading() as tables:
+            seq = tables.lookup(bytes.fromhex(head))
+            found = None if seq is None else open_event(event_at(tables, seq), seq)
+            if found and (found.type, found.digest) == (SEAL, head):
+                return found
+            raise HttpError(404, wire.VERIFICATION, str(no_such_head(head, tables)))
+
+    def _slice(self, needs: Needs, head: str | None, extends: str | None) -> Response:
+        source = BundleSource(self._source, self._pages)
+        earlier = self._seal(extends) if extends else None
+        seal = self._seal(head) if head else open_event(source.newest_seal())
+        if earlier and earlier.seq > seal.seq:
+            raise HttpError(404, "refused", "the head in `extends` is not an earlier one")
+        file = io.BytesIO()
+        try:
+            view = read_view(source, needs, seal.digest)
+        except RefusedError as error:
+            raise HttpError(404, "refused", str(error)) from None
+        write_slice(file, view, source, earlier, [])
+        return Response(file.getvalue(), media_type=_LINES)
 
 
-def _seal(source: WholeSource, head: str) -> Event:
-    with source.reading() as tables:
-        seq = tables.lookup(bytes.fromhex(head))
-        found = None if seq is None else open_event(event_at(tables, seq), seq)
-        if found and (found.type, found.digest) == (SEAL, head):
-            return found
-        raise HttpError(404, "verification", str(no_such_head(head, tables)))
-
-
-def _slice(source: WholeSource, needs: Needs, head: str | None, extends: str | None) -> Response:
-    earlier = _seal(source, extends) if extends else None
-    seal = _seal(source, head) if head else open_event(source.newest_seal())
-    if earlier and earlier.seq > seal.seq:
-        raise HttpError(404, "refused", "the head in `extends` is not an earlier one")
-    file = io.BytesIO()
+def _names_in(body: bytearray) -> list[str]:
+    """The decoder stops at the first value of a wrong type, so it builds nothing but names."""
     try:
-        view = read_view(source, needs, seal.digest)
-    except RefusedError as error:
-        raise HttpError(404, "refused", str(error)) from None
-    write_slice(file, view, source, earlier, [])
-    return Response(file.getvalue(), media_type=_LINES)
+        return msgspec.json.decode(body, type=wire.NamesMessage).names
+    except msgspec.ValidationError as error:
+        raise RefusedError(f"the body: {error!s:.300}") from None
+    except (msgspec.DecodeError, UnicodeError):
+        raise HttpError(400, "refused", "the body is not valid JSON") from None

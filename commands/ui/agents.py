@@ -2,33 +2,53 @@
 
 import time
 from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
+from typing import cast
 
-from ...ledger.canonical import Json
-from ...ledger.errors import RefusedError
-from ...projections.dashboard.agents import Waiting, agent_page, agents_page, unjudged_page, unread
-from ...projections.dashboard.judging import Judge
-from ...projections.dossier.study import Study
-from ...projections.html import blocks as b
-from ...projections.verdict.question import manifests_of
-from ..answers import dossiers
-from ..arguments import as_digest, as_policy
-from ..starting.starters import AgentFiles
-from .queries import NoSuchPageError, Query, agent_in
+from ...ledger.format.errors import RefusedError
+from ...ledger.log.views import View
+from ...projections.answers.agents.judging import AgentJudgement, AgentJudgements, Judge
+from ...projections.answers.agents.recent_builds import BuildOrder, Stretch
+from ...projections.answers.changes.diff import diff_needs, diff_of
+from ...projections.answers.dossier.conclusions import Dossier
+from ...projections.answers.dossier.forms import LedgerDossier
+from ...projections.answers.dossier.from_ledger import DossierDraft
+from ...projections.answers.dossier.tasks import tasks_of_history
+from ...projections.evidence.builds import manifests_of
+from ...projections.evidence.policy import Policy
+from ...projections.evidence.subjects import Subject
+from ...projections.render.dashboard.agent import (
+    BUILDS_PER_PAGE,
+    JudgedBuild,
+    agent_page,
+    build_page,
+    unjudged_page,
+)
+from ...projections.render.dashboard.agents import Waiting, agents_page
+from ...projections.render.dashboard.changes import diff_page
+from ...projections.render.dashboard.writebacks import writebacks_section
+from ...projections.render.html import blocks as b
+from ...projections.runtime.standing import RuntimeTrust
+from ...projections.runtime.writeback import Writeback, requests_of
+from ..operations import dossiers
+from ..support.arguments import as_digest
+from .policy_files import given_policies, saved_policies
+from .queries import NoSuchPageError, Query, agent_in, number_in
 from .reading import Reading
 
 AGENTS_PER_PAGE = 50
+WRITEBACKS_PER_PAGE = 20
 # A verdict costs as much as the agent's history, so past this the rest are judged on request.
 SECONDS_PER_PAGE = 1.0
 
 
 class Agents:
-    """Policies are read for each page, so that a key revoked in the file counts at once."""
-
     def __init__(self, policies: Sequence[Path]) -> None:
         self._policies = policies
-        for path in policies:
-            as_policy(path)
+        given_policies(policies)  # a bad file is refused at the start
 
     def listed(self, reading: Reading, query: Query, names: list[str], is_whole: bool) -> b.Page:
         part, after = query.get("name", ""), query.get("after", "")
@@ -40,41 +60,123 @@ class Agents:
                 break
         waiting = Waiting(shown[len(rows) :], {**query, "all": 1})
         search: list[b.Block] = []
+        links = []
+        if earlier := [name for name in names if part.lower() in name.lower() and name <= after]:
+            start = earlier[-AGENTS_PER_PAGE - 1] if len(earlier) > AGENTS_PER_PAGE else None
+            links.append(
+                b.Link(f"{len(earlier):,} before", "/", {"name": part or None, "after": start})
+            )
         if remaining := len(wanted) - len(shown):
             onward = {"name": part or None, "after": shown[-1]}
-            search.append(b.Pager([b.Link(f"{remaining:,} more", "/", onward)]))
+            links.append(b.Link(f"{remaining:,} more", "/", onward))
+        search += [b.Pager(links)] if links else []
         if not is_whole:
             search.append(b.Notice("plain", "Still searching the ledger for agents."))
-        fields = [
-            ("name", "Agent's id contains", part),
-            ("at", "At an earlier head, by digest or event number", query.get("at", "")),
-        ]
-        search.append(b.Form("/", "Show", fields))
+        search.append(form(query))
         return agents_page(reading.base, reading.now, rows, waiting, len(names), search)
 
-    def one(self, reading: Reading, query: Query) -> b.Page:
-        subject = as_digest(query["subject"], "subject") if "subject" in query else None
-        judge = self._judge(reading, agent_in(query, "id"), subject)
-        view = reading.view(judge.needs)
-        known = manifests_of(view, judge.agent)
-        if not known or subject not in (None, *known):
-            raise NoSuchPageError(f"This head has no such manifest of the agent {judge.agent}.")
-        try:
-            question, origin = judge.question(view)
-            study = Study(view, question, reading.verdict(view, question))
-        except RefusedError:
-            return unjudged_page(view, judge.standing(view, reading.now, reading.verdict))
-        return agent_page(view, dossiers.complete(reading.ledger, reading.view, study).json, origin)
+    def policies(self) -> list[Policy]:
+        with suppress(RefusedError):  # the pages that judge say what is wrong with a file
+            return [each.policy for each in given_policies(self._policies)]
+        return []
 
-    def _row(self, reading: Reading, agent: str) -> Json:
+    def one(self, reading: Reading, query: Query) -> b.Page:
+        view, judge, judged = self._judged(reading, agent_in(query, "id"), None)
+        if not (found := _in_detail(reading, view, judge, judged)):
+            return _with_writebacks(unjudged_page(view, judged), view, judged, reading.now)
+        shown, order = found
+        end = max(0, len(order.builds) - number_in(query, "newer", 0))
+        places = range(max(0, end - BUILDS_PER_PAGE), end)
+        page = agent_page(view, shown, _stretch(reading, order, places))
+        return _with_writebacks(page, view, judged, reading.now)
+
+    def build(self, reading: Reading, query: Query) -> b.Page:
+        subject = as_digest(query.get("subject", ""), "subject")
+        view, judge, judged = self._judged(reading, agent_in(query, "id"), subject)
+        if not (found := _in_detail(reading, view, judge, judged)):
+            return unjudged_page(view, judged)
+        shown, order = found
+        place, aged_out = order.place_of(subject), []
+        has_runs = any(task["runs"] for task in shown.ledger["tasks"]) or shown.dossier.scored
+        if place is not None and not has_runs:
+            stretch = _stretch(reading, order, range(place, place + 1))
+            known = {name: each.claimed for name, each in manifests_of(view, judge.agent).items()}
+            aged_out = tasks_of_history(stretch.graded[0], known) if stretch else []
+        return build_page(shown, aged_out)
+
+    def diff(self, reading: Reading, query: Query) -> b.Page:
+        old, new = (Subject(as_digest(query.get(name, ""), name)) for name in ("old", "new"))
+        _, _, judged = self._judged(reading, agent_in(query, "id"), new.digest)
+        policy = judged.worst.by.policy if judged.worst.by else None
+        view = reading.view(diff_needs(old, new, policy))
+        return diff_page(judged.agent, diff_of(view, old, new, policy).members)
+
+    def _judged(
+        self, reading: Reading, agent: str, subject: str | None
+    ) -> tuple[View, Judge, AgentJudgements]:
+        judge = self._judge(reading, agent, subject)
+        view = reading.view(partial(judge.needs, now=reading.now))
+        known = manifests_of(view, agent)
+        if not known or subject not in (None, *known):
+            raise NoSuchPageError(f"This head has no such manifest of the agent {agent}.")
+        return view, judge, judge.judgements(view, reading.now, reading.verdict)
+
+    def _row(self, reading: Reading, agent: str) -> AgentJudgements:
         try:
             judge = self._judge(reading, agent, None)
-            return judge.standing(reading.view(judge.needs), reading.now, reading.verdict)
+            return judge.judgements(
+                reading.view(partial(judge.needs, now=reading.now)), reading.now, reading.verdict
+            )
         except RefusedError as error:
-            return unread(agent, str(error))
+            return AgentJudgements(agent, [AgentJudgement(problem=str(error))])
 
     def _judge(self, reading: Reading, agent: str, subject: str | None) -> Judge:
-        if self._policies:
-            return Judge(agent, list(map(as_policy, self._policies)), [], subject)
-        saved = AgentFiles(reading.ledger.path, agent).newest_policy()
-        return Judge(agent, [], [as_policy(saved)] if saved else [], subject)
+        policies = given_policies(self._policies) or saved_policies(reading.ledger.path, agent)
+        return Judge(agent, policies, subject)
+
+
+def form(query: Query) -> b.Form:
+    fields = [
+        ("name", "Agent's id contains", query.get("name", "")),
+        ("at", "At an earlier head, by digest or event number", query.get("at", "")),
+    ]
+    return b.Form("/", "Show", fields)
+
+
+def _in_detail(
+    reading: Reading, view: View, judge: Judge, judged: AgentJudgements
+) -> tuple[JudgedBuild, BuildOrder] | None:
+    by, verdict = judged.worst.by, judged.worst.verdict
+    if by is None or verdict is None:
+        return None
+    draft = DossierDraft(view, judge.question(by), verdict, is_brief=True)
+    quoted = draft.incident_originals if reading.may_read_originals else ()
+    result = dossiers.complete(reading.ledger, reading.view, draft, quoted=quoted).json
+    order = BuildOrder(view, judge.agent, by.policy)
+    place = order.place_of(verdict.members["subject"])
+    shown = JudgedBuild(
+        judged,
+        Dossier.of(result),
+        cast(LedgerDossier, result),
+        order.builds[place - 1] if place else None,
+        reading.may_read_originals,
+    )
+    return shown, order
+
+
+def _stretch(reading: Reading, order: BuildOrder, places: range) -> Stretch | None:
+    view = dossiers.if_held(reading.view, partial(order.needs, places=places))
+    return order.stretch(view, places) if view else None
+
+
+def _with_writebacks(page: b.Page, view: View, judged: AgentJudgements, now: str) -> b.Page:
+    """They come first, since one may be waiting for the reader."""
+    policies = [each.by.policy for each in judged.each if each.by]
+    if not policies:
+        return page
+    policy = next((each for each in policies if each.writeback_targets), policies[0])
+    standing = RuntimeTrust(view, policy)
+    if not (requests := requests_of(standing, manifests_of(view, judged.agent))):
+        return page
+    newest = [Writeback(standing, each, now) for each in requests[:WRITEBACKS_PER_PAGE]]
+    return replace(page, sections=[writebacks_section(newest, len(requests)), *page.sections])

@@ -4,10 +4,10 @@ import threading
 from collections.abc import Iterable
 from itertools import takewhile
 
-from ...ledger.events import Event
 from ...ledger.ledger import Ledger
+from ...ledger.log.events import Event
+from ...ledger.log.views import View
 from ...ledger.records.kya import MANIFEST
-from ...ledger.views import View
 
 _PATIENCE_SECONDS = 1
 _WALK_UP_TO = 50_000
@@ -17,7 +17,7 @@ class Directory:
     """It holds names only. Whatever is said about an agent is proven again for each page."""
 
     def __init__(self, ledger: Ledger) -> None:
-        self._ledger = ledger
+        self.ledger = ledger
         self._first_seen: dict[str, int] = {}
         self._searched = -1
         self._failure: Exception | None = None
@@ -53,6 +53,6 @@ class Directory:
 
     def _unseen(self, view: View) -> Iterable[Event]:
         """A store searches far faster than the chain can be walked. A server only finds digests."""
-        if self._ledger.is_stored and view.seal.seq - self._searched > _WALK_UP_TO:
-            return self._ledger.mentions(view, f'"{MANIFEST}"')
-        return takewhile(lambda event: event.seq > self._searched, self._ledger.history(view))
+        if self.ledger.is_stored and view.seal.seq - self._searched > _WALK_UP_TO:
+            return self.ledger.mentions(view, f'"{MANIFEST}"')
+        return takewhile(lambda event: event.seq > self._searched, self.ledger.history(view))

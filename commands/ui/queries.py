@@ -2,8 +2,8 @@
 
 from collections.abc import Mapping
 
-from ...ledger.errors import RefusedError
-from ...ledger.shapes import ID, checked
+from ...ledger.format.errors import RefusedError
+from ...ledger.format.shapes import ID, checked
 
 Query = Mapping[str, str]
 

@@ -1,20 +1,23 @@
 """One request's hold on the ledger: a fixed head, however the ledger grows meanwhile."""
 
 import threading
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
 
-from ...ledger.errors import ForkError, RefusedError, RollbackError
-from ...ledger.events import Event
+from ...ledger.format.errors import ForkError, RefusedError, RollbackError
 from ...ledger.ledger import Ledger
+from ...ledger.log.events import Event
+from ...ledger.log.views import Needs, View
 from ...ledger.records.structure import SEAL
-from ...ledger.views import Needs, View
-from ...projections.dashboard.earlier import as_it_was
-from ...projections.verdict.currency import Verdict, present
+from ...projections.answers.agents.past_view import as_it_was
+from ...projections.verdict.answer import Verdict
+from ...projections.verdict.currency import present
 from ...projections.verdict.question import Question
-from ..answers.dossiers import verdict_in
-from ..lookup import find_event
+from ..operations.dossiers import verdict_in
+from ..support.lookup import find_event
+from .reopening import Reopener
 
 _SEAL_WITHIN = 20_000
 
@@ -33,6 +36,8 @@ class Reading:
     is_earlier: bool
     now: str
     is_live: bool
+    signers: Mapping[str, str] = field(default_factory=dict)
+    may_read_originals: bool = False
 
     def verdict(self, view: View, question: Question) -> Verdict:
         return verdict_in(self.ledger, view, question, self.now, live=self.is_live)
@@ -50,30 +55,32 @@ class Reading:
 class Follower:
     """Remembers the furthest head, so that a cut or a fork while the dashboard runs is seen."""
 
-    def __init__(self, ledger: Ledger, pin: Path | None, now: str | None) -> None:
-        self._ledger, self._pin, self._now = ledger, pin, now
-        self._furthest = ledger.view(pin=pin).seal
+    def __init__(self, source: Reopener, pin: Path | None, now: str | None) -> None:
+        self._source, self._pin, self._now = source, pin, now
+        self._furthest = source.current().view(pin=pin).seal
         self._turn = threading.Lock()
 
     def reading(self, at: str) -> Reading:
         """`at` is empty, a head's digest, or the number of an event that the head is not past."""
         with self._turn:
-            newest = self._ledger.view(pin=self._pin)
-            _require_within(self._ledger, newest, self._furthest)
+            ledger = self._source.current()
+            newest = ledger.view(pin=self._pin)
+            _require_within(ledger, newest, self._furthest)
             self._furthest = newest.seal
-        base = as_it_was(newest, self._seal_by(newest, at)) if at else newest
+        base = as_it_was(newest, _seal_by(ledger, newest, at)) if at else newest
         fixed = base.at if at else self._now  # an earlier head is judged as of its own time
-        now = fixed or present(base, self._ledger.clock())
-        return Reading(self._ledger, self._pin, newest, base, bool(at), now, is_live=not fixed)
+        now = fixed or present(base, ledger.clock())
+        return Reading(ledger, self._pin, newest, base, bool(at), now, is_live=not fixed)
 
-    def _seal_by(self, newest: View, at: str) -> Event:
-        event = find_event(self._ledger, newest, at)
-        if event.type != SEAL and event.digest == at.lower():
-            raise RefusedError(f"that is the digest of event {event.seq}, which is no head")
-        for earlier in islice(self._ledger.history(newest, event.seq), _SEAL_WITHIN):
-            if earlier.type == SEAL:
-                return earlier
-        raise RefusedError(f"no head is at or shortly before event {event.seq}; try a later one")
+
+def _seal_by(ledger: Ledger, newest: View, at: str) -> Event:
+    event = find_event(ledger, newest, at)
+    if event.type != SEAL and event.digest == at.lower():
+        raise RefusedError(f"that is the digest of event {event.seq}, which is no head")
+    for earlier in islice(ledger.history(newest, event.seq), _SEAL_WITHIN):
+        if earlier.type == SEAL:
+            return earlier
+    raise RefusedError(f"no head is at or shortly before event {event.seq}; try a later one")
 
 
 def _require_within(ledger: Ledger, view: View, seal: Event) -> None:
@@ -81,5 +88,11 @@ def _require_within(ledger: Ledger, view: View, seal: Event) -> None:
         raise RollbackError(
             f"the ledger ends at event {view.seal.seq}, but event {seal.seq} was seen here"
         )
-    if view.head != seal.digest and next(ledger.history(view, seal.seq)).digest != seal.digest:
+    if view.head == seal.digest:
+        return
+    if ledger.is_whole:
+        is_held = next(ledger.history(view, seal.seq)).digest == seal.digest
+    else:  # a later slice lacks the earlier seals, and only a pin can tie it to one
+        is_held = view.seal.seq > seal.seq and view.authority.ledger_id == seal.payload["ledger"]
+    if not is_held:
         raise ForkError(f"the ledger no longer holds the head {seal.digest}, seen here earlier")

@@ -3,21 +3,26 @@
 import json
 import os
 import re
+import threading
 from email.parser import BytesParser
 from http import HTTPStatus
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import Any
 from urllib.parse import parse_qsl
 
-from ...ledger.canonical import parse_container
-from ...ledger.errors import RefusedError
-from ...projections.dashboard.claimed import claimed_page
-from ..loopback import names_loopback
+from ...ledger.format.canonical import parse_container
+from ...ledger.format.errors import RefusedError
+from ...projections.render.dashboard.claimed import claimed_page
+from ..support.loopback import names_loopback
 from .dashboard import Dashboard, Reply
+from .waiting import AwaitedRequests
 
 LOOPBACK = "127.0.0.1"
 MAX_UPLOAD_BYTES = 8 << 20
+# Parsed, a value can take thirty times its text.
+MAX_UPLOAD_VALUES = 500_000
 
+_MAX_PARTS = 100
 _MAX_DISCARDED_BYTES = 256 << 20
 _HEADERS = {
     "Content-Type": "text/html; charset=utf-8",
@@ -31,14 +36,29 @@ _HEADERS = {
 
 
 class DashboardServer(ThreadingHTTPServer):
+    request_queue_size = 128
+
     def __init__(self, dashboard: Dashboard, port: int) -> None:
         self.dashboard = dashboard
+        self.awaited = AwaitedRequests()
+        self.uploading = threading.Lock()
         try:
             super().__init__((LOOPBACK, port), _Handler)
         except OSError as error:
             raise RefusedError(
                 f"cannot listen on port {port}: {error.strerror}; choose another with --port"
             ) from None
+
+    def process_request(self, request: Any, client_address: Any) -> None:
+        self.awaited.add(request)
+        super().process_request(request, client_address)
+
+    def shutdown_request(self, request: Any) -> None:
+        self.awaited.discard(request)
+        super().shutdown_request(request)
+
+    def service_actions(self) -> None:
+        self.awaited.hang_up_on_the_oldest()
 
     @property
     def url(self) -> str:
@@ -68,6 +88,7 @@ class _Handler(BaseHTTPRequestHandler):
             self.send_error(500, explain=f"Internal error, please report it: {error!r:.300}")
 
     def do_GET(self) -> None:
+        self.server.awaited.discard(self.connection)
         path, _, query = self.path.partition("?")
         values = {name: value.strip() for name, value in parse_qsl(query) if value.strip()}
         self._send(self.server.dashboard.get(path, values))
@@ -85,10 +106,21 @@ class _Handler(BaseHTTPRequestHandler):
         elif int(length) > MAX_UPLOAD_BYTES:
             self.send_error(413, f"The file is larger than {MAX_UPLOAD_BYTES:,} bytes")
             self._discard(min(int(length), _MAX_DISCARDED_BYTES))
+        elif not self.server.uploading.acquire(blocking=False):
+            self.send_error(429, "Another file is being opened; try again")
+            self._discard(int(length))
         else:
-            upload = self.headers.get("Content-Type", ""), self.rfile.read(int(length))
-            replying = self.server.dashboard.replying
-            self._send(replying(self.path, lambda site: (claimed_page(_uploaded(*upload)), site)))
+            try:
+                shown = self._show_upload(int(length))
+            finally:
+                self.server.uploading.release()
+            self._send(shown)
+
+    def _show_upload(self, length: int) -> Reply:
+        upload = self.headers.get("Content-Type", ""), self.rfile.read(length)
+        self.server.awaited.discard(self.connection)
+        replying = self.server.dashboard.replying
+        return replying(self.path, lambda site: (claimed_page(_uploaded(*upload)), site))
 
     def log_message(self, format: str, *args: Any) -> None:
         """Stay silent: an address holds others' text, and the terminal should not."""
@@ -108,7 +140,14 @@ class _Handler(BaseHTTPRequestHandler):
             self.wfile.write(body)
 
 
+def _parts_in(form: bytes) -> int:
+    return form.count(b"\n--") + form.count(b"\r--")
+
+
 def _uploaded(content_type: str, body: bytes) -> Any:
+    # Lines count too, since the form's parser makes a string of each, and an object of each part.
+    if sum(map(body.count, b",[{\r\n")) > MAX_UPLOAD_VALUES or _parts_in(body) > _MAX_PARTS:
+        raise RefusedError(f"the file holds over {MAX_UPLOAD_VALUES:,} values and lines")
     heading = f"Content-Type: {content_type}\r\n\r\n".encode("latin-1")
     _form, *parts = BytesParser().parsebytes(heading + body).walk()
     content = parts[0].get_payload(decode=True) if parts else None

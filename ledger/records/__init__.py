@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from .. import kya_strings
-from ..canonical import Json
-from ..shapes import Pattern, ShapeError
+from ..format import kya_strings
+from ..format.canonical import Json
+from ..format.shapes import Pattern, ShapeError
 from . import (
     amendments,
     campaign,
@@ -12,9 +12,11 @@ from . import (
     disclosure,
     kya,
     policy,
+    result_tables,
     runtime,
     scenarios,
     structure,
+    timestamps,
     universe,
     witnessing,
     writeback,
@@ -25,6 +27,7 @@ RECORD_TYPES = {
     **kya.TYPES,
     **policy.TYPES,
     **campaign.TYPES,
+    **result_tables.TYPES,
     **amendments.TYPES,
     **scenarios.TYPES,
     **universe.TYPES,
@@ -33,6 +36,7 @@ RECORD_TYPES = {
     **writeback.TYPES,
     **disclosure.TYPES,
     **witnessing.TYPES,
+    **timestamps.TYPES,
 }
 
 _TYPE_NAME = Pattern("[!-~]{1,128}", "missing or invalid", "a record type such as kya.evidence/v1")

@@ -1,11 +1,14 @@
 """Records about what is already in the ledger: corrections, and erasures of originals."""
 
-from ..canonical import Json
-from ..shapes import HASH, TIME, Array, Nullable, Object, OneOf, Pattern, Text
-from .filing import RecordType
+from typing import TypedDict
 
-CORRECTION = "kya-ledger.correction/v1"
-ERASURE = "kya-ledger.erasure/v1"
+from ..format.canonical import Digest, Json
+from ..format.shapes import HASH, TIME, Array, Nullable, Object, OneOf, Pattern, Text
+from ..format.times import Timestamp
+from .filing import RecordName, RecordType
+
+CORRECTION: "RecordName[Correction]" = RecordName("kya-ledger.correction/v1")
+ERASURE: "RecordName[Erasure]" = RecordName("kya-ledger.erasure/v1")
 
 # Never "ledger": only the ledger key writes there.
 _STREAM = Pattern(
@@ -34,11 +37,28 @@ ERASURE_SHAPE = Object(
 )
 
 
+class Correction(TypedDict):
+    schema: "RecordName[Correction]"
+    target: Digest
+    streams: list[str]
+    reason: str
+    detailsDigest: Digest | None
+    correctedAt: Timestamp
+
+
+class Erasure(TypedDict):
+    schema: "RecordName[Erasure]"
+    original: Digest
+    streams: list[str]
+    reason: str
+    erasedAt: Timestamp
+
+
 def _as_stated(payload: Json, _record: str) -> list[str]:
     return list(payload["streams"])
 
 
-TYPES = {
+TYPES: dict[str, RecordType] = {
     CORRECTION: RecordType(CORRECTION_SHAPE, _as_stated, "correctedAt"),
     ERASURE: RecordType(ERASURE_SHAPE, _as_stated, "erasedAt"),
 }

@@ -1,7 +1,10 @@
 """The records of a campaign: its plan, each attempt's start, end and retry, and item results."""
 
-from ..canonical import Json
-from ..shapes import (
+from typing import Literal, NotRequired, TypedDict, get_args
+
+from ..format.canonical import Digest, Json
+from ..format.keys import KeyId
+from ..format.shapes import (
     BOOLEAN,
     HASH,
     ID,
@@ -17,19 +20,29 @@ from ..shapes import (
     Text,
     require,
 )
-from ..streams import campaign_stream, subject_stream
-from .filing import RecordType, as_document, by_subject
-from .kya import OUTCOMES
+from ..format.times import Timestamp
+from ..proofs.streams import campaign_stream, subject_stream
+from .filing import RecordName, RecordType, as_document, by_subject
+from .kya import CheckOutcome
 
-PLAN = "kya-ledger.plan/v1"
-START = "kya-ledger.attempt-start/v1"
-ENDING = "kya-ledger.attempt-end/v1"
-RETRY = "kya-ledger.attempt-retry/v1"
-ITEMS = "kya-ledger.item-results/v1"
-PASS_RATE_EVALUATOR = "kya-ledger.pass-rate-evaluator/v1"
+PLAN: "RecordName[Plan]" = RecordName("kya-ledger.plan/v1")
+START: "RecordName[AttemptStart]" = RecordName("kya-ledger.attempt-start/v1")
+ENDING: "RecordName[AttemptEnding]" = RecordName("kya-ledger.attempt-end/v1")
+ENDING_V2: "RecordName[AttemptEndingV2]" = RecordName("kya-ledger.attempt-end/v2")
+RETRY: "RecordName[AttemptRetry]" = RecordName("kya-ledger.attempt-retry/v1")
+ITEMS: "RecordName[ItemResults]" = RecordName("kya-ledger.item-results/v1")
+PASS_RATE_EVALUATOR: "RecordName[PassRateEvaluatorV1]" = RecordName(
+    "kya-ledger.pass-rate-evaluator/v1"
+)
+PASS_RATE_EVALUATOR_V2: "RecordName[PassRateEvaluatorV2]" = RecordName(
+    "kya-ledger.pass-rate-evaluator/v2"
+)
+PASS_RATE_EVALUATORS = (PASS_RATE_EVALUATOR, PASS_RATE_EVALUATOR_V2)
 
-ENDINGS = ("completed", "errored", "abandoned")
-ITEM_OUTCOMES = (*OUTCOMES, "missing")
+EndingStatus = Literal["completed", "errored", "abandoned"]
+ENDINGS: tuple[EndingStatus, ...] = get_args(EndingStatus)
+ItemOutcome = Literal[CheckOutcome, "missing"]
+ITEM_OUTCOMES: tuple[ItemOutcome, ...] = get_args(ItemOutcome)
 MAX_ATTEMPTS = 4096
 MAX_SUBJECTS = 256
 ITEMS_PER_CHUNK = 500
@@ -37,7 +50,7 @@ MAX_CHUNKS = 4096
 
 # A plan's ids cannot hold "+", so a retry's id, such as a-001+2, collides with none of them.
 ATTEMPT_ID = Pattern(
-    rf"{ID.pattern.pattern}(\+[1-9][0-9]{{0,5}})?", "invalid attempt id", "such as a-001 or a-001+1"
+    rf"{ID.source}(\+[1-9][0-9]{{0,5}})?", "invalid attempt id", "such as a-001 or a-001+1"
 )
 
 PLAN_SHAPE = Object(
@@ -64,7 +77,7 @@ PLAN_SHAPE = Object(
 )
 
 
-def subjects_of(plan: Json) -> list[str]:
+def subjects_of(plan: "Plan | Json") -> list[str]:
     return sorted({attempt["subjectDigest"] for attempt in plan["attempts"]})
 
 
@@ -99,6 +112,23 @@ ENDING_SHAPE = Object(
     rules={"receipts": _receipts_fit_status},
 )
 
+# It ends an attempt whose results other attempts hold, and `runs` names their endings.
+ENDING_V2_SHAPE = Object(
+    {
+        **ENDING_SHAPE.members,
+        "schema": OneOf(ENDING_V2),
+        "receipts": Array(HASH, 0, 0),
+        "items": Array(HASH, 0, 0),
+        "runs": Array(HASH, 0, MAX_ATTEMPTS, distinct=True),
+    },
+    rules={
+        "runs": lambda ending: require(
+            ending["runs"] or ending["status"] != "completed", "a completed attempt lists its runs"
+        ),
+        "imported": lambda ending: require(ending["imported"] is None, "must be null"),
+    },
+)
+
 _ITEM = Object(
     {"id": Text(256), "epoch": Integer(1), "outcome": OneOf(*ITEM_OUTCOMES)},
     optional={
@@ -121,18 +151,130 @@ _RATED_CHECK = Object(
     {"id": ID, "rule": Text(1024), "planned": Integer(1), "itemsDigest": HASH},
 )
 
-PASS_RATE_EVALUATOR_SHAPE = Object(
-    {
-        "schema": OneOf(PASS_RATE_EVALUATOR),
-        "format": ID,
-        "task": Text(512),
-        "taskDigest": HASH,
-        "passRate": Pattern(
-            r"1|[1-9][0-9]{0,15}/[1-9][0-9]{0,15}", "invalid rate", "a fraction such as 3/5, or 1"
-        ),
-        "checks": Array(_RATED_CHECK, 1, 256, distinct="id"),
-    }
+_RATED_TASK: dict[str, Shape] = {
+    "format": ID,
+    "task": Text(512),
+    "taskDigest": HASH,
+    "passRate": Pattern(
+        r"1|[1-9][0-9]{0,15}/[1-9][0-9]{0,15}", "invalid rate", "a fraction such as 3/5, or 1"
+    ),
+    "checks": Array(_RATED_CHECK, 1, 256, distinct="id"),
+}
+
+PASS_RATE_EVALUATOR_SHAPE = Object({"schema": OneOf(PASS_RATE_EVALUATOR), **_RATED_TASK})
+PASS_RATE_EVALUATOR_V2_SHAPE = Object(
+    {"schema": OneOf(PASS_RATE_EVALUATOR_V2), **_RATED_TASK, "questions": Nullable(HASH)}
 )
+
+
+class ListedAttempt(TypedDict):
+    id: str
+    subjectDigest: Digest
+
+
+class Plan(TypedDict):
+    schema: "RecordName[Plan]"
+    name: str
+    createdAt: Timestamp
+    deadline: Timestamp
+    afterTheFact: bool
+    profileDigest: Digest
+    evaluatorDigest: Digest
+    policyDigest: Digest
+    assessors: list[KeyId]
+    attempts: list[ListedAttempt]
+
+
+class AttemptStart(TypedDict):
+    schema: "RecordName[AttemptStart]"
+    campaign: Digest
+    attemptId: str
+    subjectDigest: Digest
+    startedAt: Timestamp
+
+
+class AttemptRetry(TypedDict):
+    schema: "RecordName[AttemptRetry]"
+    campaign: Digest
+    attemptId: str
+    subjectDigest: Digest
+    retriedAt: Timestamp
+
+
+class ImportedFrom(TypedDict):
+    format: str
+    run: str
+    series: str
+    startedAt: Timestamp
+
+
+class _Ending(TypedDict):
+    campaign: Digest
+    attemptId: str
+    subjectDigest: Digest
+    status: EndingStatus
+    reason: str | None
+    endedAt: Timestamp
+    receipts: list[Digest]
+    items: list[Digest]
+    originals: list[Digest]
+    imported: ImportedFrom | None
+
+
+class AttemptEnding(_Ending):
+    schema: "RecordName[AttemptEnding]"
+
+
+class AttemptEndingV2(_Ending):
+    schema: "RecordName[AttemptEndingV2]"
+    runs: list[Digest]
+
+
+class ReportedItem(TypedDict):
+    id: str
+    epoch: int
+    outcome: ItemOutcome
+    execution: NotRequired[str]
+    earlierErrors: NotRequired[int]
+    edited: NotRequired[bool]
+    heldOut: NotRequired[bool]
+    canaryExposed: NotRequired[bool]
+    durationMs: NotRequired[float]
+    costUsd: NotRequired[float]
+
+
+class ItemResults(TypedDict):
+    schema: "RecordName[ItemResults]"
+    campaign: Digest
+    attemptId: str
+    checkId: str | None
+    items: list[ReportedItem]
+
+
+class RatedCheck(TypedDict):
+    id: str
+    rule: str
+    planned: int
+    itemsDigest: Digest
+
+
+class PassRateEvaluatorV1(TypedDict):
+    schema: "RecordName[PassRateEvaluatorV1]"
+    format: str
+    task: str
+    taskDigest: Digest
+    passRate: str
+    checks: list[RatedCheck]
+
+
+class PassRateEvaluatorV2(TypedDict):
+    schema: "RecordName[PassRateEvaluatorV2]"
+    format: str
+    task: str
+    taskDigest: Digest
+    passRate: str
+    checks: list[RatedCheck]
+    questions: Digest | None
 
 
 def _as_plan(payload: Json, record: str) -> list[str]:
@@ -147,11 +289,13 @@ def _as_attempt(payload: Json, record: str) -> list[str]:
     return _by_campaign(payload, record) + by_subject(payload, record)
 
 
-TYPES = {
+TYPES: dict[str, RecordType] = {
     PASS_RATE_EVALUATOR: RecordType(PASS_RATE_EVALUATOR_SHAPE, as_document),
+    PASS_RATE_EVALUATOR_V2: RecordType(PASS_RATE_EVALUATOR_V2_SHAPE, as_document),
     PLAN: RecordType(PLAN_SHAPE, _as_plan, "createdAt"),
     START: RecordType(START_SHAPE, _as_attempt, "startedAt"),
     ENDING: RecordType(ENDING_SHAPE, _as_attempt, "endedAt"),
+    ENDING_V2: RecordType(ENDING_V2_SHAPE, _as_attempt, "endedAt"),
     RETRY: RecordType(RETRY_SHAPE, _as_attempt, "retriedAt"),
     ITEMS: RecordType(ITEMS_SHAPE, _by_campaign),
 }

@@ -1,12 +1,15 @@
 """A data catalog as it stood at one time. Its assets lie in parts, which snapshots share."""
 
-from ..canonical import Json
-from ..shapes import BOOLEAN, HASH, ID, TIME, Array, Nullable, Object, OneOf, Text, require
-from .filing import RecordType, as_document
+from typing import TypedDict
+
+from ..format.canonical import Digest, Json
+from ..format.shapes import BOOLEAN, HASH, ID, TIME, Array, Nullable, Object, OneOf, Text, require
+from ..format.times import Timestamp
+from .filing import RecordName, RecordType, as_document
 from .runtime import DATASET
 
-SNAPSHOT = "kya-ledger.catalog/v1"
-SNAPSHOT_PART = "kya-ledger.catalog-part/v1"
+SNAPSHOT: "RecordName[CatalogSnapshot]" = RecordName("kya-ledger.catalog/v1")
+SNAPSHOT_PART: "RecordName[SnapshotPart]" = RecordName("kya-ledger.catalog-part/v1")
 DEFAULT_CATALOG = "default"
 
 MAX_COLUMNS = 1000
@@ -47,6 +50,36 @@ SNAPSHOT_SHAPE = Object(
 )
 
 
+class AssetColumn(TypedDict):
+    name: str
+    type: str | None
+
+
+class CatalogAsset(TypedDict):
+    id: str
+    name: str | None
+    deprecated: bool
+    deprecatedFrom: Timestamp | None
+    replacement: str | None
+    owners: list[str]
+    columns: list[AssetColumn]
+    consumers: list[str] | None
+
+
+class SnapshotPart(TypedDict):
+    schema: "RecordName[SnapshotPart]"
+    assets: list[CatalogAsset]
+
+
+class CatalogSnapshot(TypedDict):
+    schema: "RecordName[CatalogSnapshot]"
+    name: str
+    format: str
+    takenAt: Timestamp
+    parts: list[Digest]
+    failure: str | None
+
+
 def catalog_stream(name: str) -> str:
     return f"catalog:{name}"
 
@@ -55,7 +88,7 @@ def _by_name(payload: Json, _record: str) -> list[str]:
     return [catalog_stream(payload["name"])]
 
 
-TYPES = {
+TYPES: dict[str, RecordType] = {
     SNAPSHOT: RecordType(SNAPSHOT_SHAPE, _by_name, "takenAt"),
     SNAPSHOT_PART: RecordType(PART_SHAPE, as_document),
 }

@@ -1,11 +1,14 @@
 """`kya.assessor-disclosure/v1`: an assessor's ties to the operator whose agents it measures."""
 
-from ..canonical import Json
-from ..shapes import HASH, ID, TIME, Array, Nullable, Object, OneOf, require
-from ..times import DAY, millis
-from .filing import RecordType
+from typing import Literal, TypedDict
 
-DISCLOSURE = "kya.assessor-disclosure/v1"
+from ..format.canonical import Digest, Json
+from ..format.keys import KeyId
+from ..format.shapes import HASH, ID, TIME, Array, Nullable, Object, OneOf, require
+from ..format.times import DAY, Timestamp, millis
+from .filing import RecordName, RecordType
+
+DISCLOSURE: "RecordName[Disclosure]" = RecordName("kya.assessor-disclosure/v1")
 
 OWN, DECLARATION, WITHDRAWAL = "disclosure", "conflict-declaration", "withdrawal"
 NONE, PRIOR_ENGAGEMENT = "none", "prior-engagement"
@@ -73,8 +76,33 @@ DISCLOSURE_SHAPE = Object(
 )
 
 
+class Disclosure(TypedDict):
+    schema: "RecordName[Disclosure]"
+    id: str
+    kind: Literal["disclosure", "conflict-declaration", "withdrawal"]
+    assessorKeyId: KeyId
+    operatorDigest: Digest
+    detailsDigest: Digest
+    relationships: list[
+        Literal[
+            "none",
+            "authorship",
+            "control",
+            "employment",
+            "financial",
+            "prior-engagement",
+            "tooling-dependency",
+        ]
+    ]
+    priorEngagementEndedAt: Timestamp | None
+    refId: str | None
+    refDigest: Digest | None
+    issuedAt: Timestamp
+    expiresAt: Timestamp
+
+
 def _by_assessor(payload: Json, _record: str) -> list[str]:
     return [assessor_stream(payload["assessorKeyId"])]
 
 
-TYPES = {DISCLOSURE: RecordType(DISCLOSURE_SHAPE, _by_assessor, "issuedAt")}
+TYPES: dict[str, RecordType] = {DISCLOSURE: RecordType(DISCLOSURE_SHAPE, _by_assessor, "issuedAt")}

@@ -1,11 +1,33 @@
 """What a record type is, and the usual ways to file one."""
 
-from collections.abc import Callable, Iterable
-from typing import NamedTuple
+from collections.abc import Callable, Iterable, Mapping
+from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeVar, cast
 
-from ..canonical import Json, digest
-from ..shapes import Shape
-from ..streams import document_stream, subject_stream
+from ..format.canonical import Json, digest
+from ..format.shapes import Shape
+from ..proofs.streams import document_stream, subject_stream
+
+# The default lets a bare `Event` hold any payload. Python's own TypeVar takes one from 3.13 on.
+if TYPE_CHECKING:
+    import typing_extensions
+
+    Payload_co = typing_extensions.TypeVar("Payload_co", covariant=True, default=Any)
+else:
+    Payload_co = TypeVar("Payload_co", covariant=True)
+
+
+class RecordName(str, Generic[Payload_co]):
+    """A record type's name, which tells a type checker the type of its payloads."""
+
+    def __new__(cls, name: str) -> "RecordName[Payload_co]":
+        # The value stays a plain str, so that no encoder meets a subclass.
+        return cast("RecordName[Payload_co]", name)
+
+
+def untyped(payload: Mapping[str, object]) -> Json:
+    """Hand a typed payload to code that takes any JSON object."""
+    return cast(Json, payload)
+
 
 # The streams of a record, from its payload and its record digest.
 Filing = Callable[[Json, str], Iterable[str]]

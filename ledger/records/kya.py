@@ -1,11 +1,11 @@
 """The shapes of KYA's own documents: manifest, profile, policy, receipt and incident."""
 
-from typing import Any
+from typing import Any, Literal, NotRequired, TypedDict, get_args
 
-from .. import kya_strings as kya
-from ..canonical import Json, digest
-from ..keys import PublicKey
-from ..shapes import (
+from ..format import kya_strings as kya
+from ..format.canonical import Digest, Json, digest
+from ..format.keys import KeyId, PublicKey
+from ..format.shapes import (
     ANYTHING,
     BOOLEAN,
     HASH,
@@ -19,20 +19,28 @@ from ..shapes import (
     Text,
     require,
 )
-from ..streams import agent_stream, subject_stream
-from .filing import RecordType, as_document, by_subject
+from ..format.times import Timestamp
+from ..proofs.streams import agent_stream, subject_stream
+from .filing import RecordName, RecordType, as_document, by_subject
 
-MANIFEST = "kya.manifest/v1"
-PROFILE = "kya.profile/v1"
-KYA_POLICY = "kya.policy/v1"
-RECEIPT = "kya.evidence/v1"
-INCIDENT = "kya.incident/v1"
+MANIFEST: "RecordName[Manifest]" = RecordName("kya.manifest/v1")
+PROFILE: "RecordName[Profile]" = RecordName("kya.profile/v1")
+KYA_POLICY: "RecordName[KyaPolicy]" = RecordName("kya.policy/v1")
+RECEIPT: "RecordName[ReceiptPayload]" = RecordName("kya.evidence/v1")
+INCIDENT: "RecordName[Incident]" = RecordName("kya.incident/v1")
 
-DIMENSIONS = ("identity", "authority", "security", "reliability", "accountability", "operations")
-OUTCOMES = ("pass", "fail", "abstain", "error")
-SOURCES = ("runtime", "fixture", "declaration")
-ROLES = ("self", "independent", "capture-issuer")
-SEVERITIES = ("low", "medium", "high", "critical")
+Dimension = Literal[
+    "identity", "authority", "security", "reliability", "accountability", "operations"
+]
+DIMENSIONS: tuple[Dimension, ...] = get_args(Dimension)
+CheckOutcome = Literal["pass", "fail", "abstain", "error"]
+OUTCOMES: tuple[CheckOutcome, ...] = get_args(CheckOutcome)
+EvidenceSource = Literal["runtime", "fixture", "declaration"]
+SOURCES: tuple[EvidenceSource, ...] = get_args(EvidenceSource)
+KeyRole = Literal["self", "independent", "capture-issuer"]
+ROLES: tuple[KeyRole, ...] = get_args(KeyRole)
+Severity = Literal["low", "medium", "high", "critical"]
+SEVERITIES: tuple[Severity, ...] = get_args(Severity)
 
 AGE_IN_SECONDS = Integer(1, 31_536_000)
 _PERMISSIONS = Array(ID, 0, 256, distinct=True)
@@ -131,7 +139,7 @@ PROFILE_SHAPE = Object(
     }
 )
 
-_TRUSTED_KEY = Object(
+TRUSTED_KEY = Object(
     {"publicKey": PublicKeyPem(), "id": HASH, "role": OneOf(*ROLES)},
     rules={
         "id": lambda entry: require(
@@ -152,7 +160,7 @@ KYA_POLICY_SHAPE = Object(
         "minScore": Integer(0, 1000),
         "allowedSources": Array(OneOf(*SOURCES), 0, 3, distinct=True),
         "maxEvidenceAgeSeconds": AGE_IN_SECONDS,
-        "trustedKeys": Array(_TRUSTED_KEY, 0, 256, distinct="id"),
+        "trustedKeys": Array(TRUSTED_KEY, 0, 256, distinct="id"),
         "revokedKeyIds": Array(HASH, 0, 4096, distinct=True),
         "revokedSubjectDigests": Array(HASH, 0, 4096, distinct=True),
         "revokedEvidenceIds": Array(ID, 0, 4096, distinct=True),
@@ -212,11 +220,133 @@ INCIDENT_SHAPE = Object(
 )
 
 
+class AgentIdentity(TypedDict):
+    id: str
+    name: str
+    version: str
+
+
+class AccountableParty(TypedDict):
+    kind: Literal["natural-person", "legal-entity"]
+    ref: str
+
+
+class Principal(TypedDict):
+    id: str
+    accountableParty: NotRequired[AccountableParty]
+
+
+class AgentScope(TypedDict):
+    id: str
+    purpose: str
+    permissions: list[str]
+    forbidden: list[str]
+    approvalRequired: list[str]
+
+
+class ManifestTool(TypedDict):
+    id: str
+    version: str
+    permissions: list[str]
+
+
+class AgentSystem(TypedDict):
+    harness: str
+    harnessVersion: str
+    model: str
+    artifactDigest: Digest
+    configDigest: Digest
+    tools: list[ManifestTool]
+
+
+class Manifest(TypedDict):
+    schema: "RecordName[Manifest]"
+    agent: AgentIdentity
+    principal: Principal
+    scope: AgentScope
+    system: AgentSystem
+    issuedAt: Timestamp
+    expiresAt: Timestamp
+
+
+class WeightedCheck(TypedDict):
+    id: str
+    dimension: Dimension
+    title: str
+    weight: int
+    critical: bool
+
+
+class Profile(TypedDict):
+    schema: "RecordName[Profile]"
+    id: str
+    version: str
+    title: str
+    checks: list[WeightedCheck]
+
+
+class TrustedKey(TypedDict):
+    publicKey: str
+    id: KeyId
+    role: KeyRole
+
+
+class MandatoryMinimum(TypedDict):
+    checkId: str
+    minimum: Literal["pass", "independent-pass"]
+
+
+class KyaPolicy(TypedDict):
+    schema: "RecordName[KyaPolicy]"
+    id: str
+    profileDigest: Digest
+    scopeId: str
+    minCoverage: float
+    minIndependentCoverage: float
+    minScore: int
+    allowedSources: list[EvidenceSource]
+    maxEvidenceAgeSeconds: int
+    trustedKeys: list[TrustedKey]
+    revokedKeyIds: list[KeyId]
+    revokedSubjectDigests: list[Digest]
+    revokedEvidenceIds: list[str]
+    maxAssessmentAgeSeconds: NotRequired[int]
+    requirePrincipalBinding: NotRequired[bool]
+    mandatoryMinimums: NotRequired[list[MandatoryMinimum]]
+
+
+class ReceiptPayload(TypedDict):
+    schema: "RecordName[ReceiptPayload]"
+    id: str
+    scopeId: str
+    runId: str
+    checkId: str
+    subjectDigest: Digest
+    profileDigest: Digest
+    evaluatorDigest: Digest
+    artifactDigest: Digest
+    outcome: CheckOutcome
+    source: EvidenceSource
+    expiresAt: Timestamp
+    observedAt: Timestamp
+
+
+class Incident(TypedDict):
+    schema: "RecordName[Incident]"
+    id: str
+    subjectDigest: Digest
+    detailsDigest: Digest
+    kind: Literal["report", "resolution", "appeal"]
+    severity: Severity
+    refId: str | None
+    reportedAt: Timestamp
+
+
 def _as_manifest(payload: Json, _record: str) -> list[str]:
     return [subject_stream(digest(payload)), agent_stream(payload["agent"]["id"])]
 
 
-TYPES = {
+TYPES: dict[str, RecordType] = {
     MANIFEST: RecordType(MANIFEST_SHAPE, _as_manifest),
     PROFILE: RecordType(PROFILE_SHAPE, as_document),
     KYA_POLICY: RecordType(KYA_POLICY_SHAPE, as_document),

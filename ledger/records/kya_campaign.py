@@ -1,9 +1,9 @@
 """The shapes of KYA's own campaign file: one signed plan, and a chain of signed entries."""
 
-from typing import Any
+from typing import Any, Literal, TypedDict
 
-from ..canonical import Json
-from ..shapes import (
+from ..format.canonical import Digest, Json
+from ..format.shapes import (
     ANYTHING,
     HASH,
     ID,
@@ -18,7 +18,8 @@ from ..shapes import (
     Text,
     require,
 )
-from .kya import SOURCES
+from ..format.times import Timestamp
+from .kya import SOURCES, EvidenceSource
 
 CAMPAIGN_FILE = "kya.campaign-ledger/v1"
 MAX_ENTRIES = 4096
@@ -28,7 +29,6 @@ _SETTING: dict[str, Shape] = {
     "scenarioSetDigest": HASH,
     "seed": Nullable(Integer()),
 }
-SETTING_MEMBERS = tuple(_SETTING)
 
 
 def _subjects_match_attempts(plan: Json) -> None:
@@ -109,3 +109,41 @@ class _EntryPayload:
 # Unlike KYA's other proofs, an entry's has no public key: the plan carries it.
 _PROOF = Object({"algorithm": OneOf("Ed25519"), "keyId": ANYTHING, "signature": ANYTHING})
 ENTRY_SHAPE = Object({"payload": _EntryPayload(), "proof": _PROOF})
+
+
+class KyaPlanAdapter(TypedDict):
+    source: EvidenceSource
+    id: str
+    mode: str | None
+
+
+class KyaPlanAttempt(TypedDict):
+    attemptId: str
+    subjectDigest: Digest
+    scenarioSetDigest: Digest
+    seed: int | None
+
+
+class KyaPlan(TypedDict):
+    schema: Literal["kya.campaign-plan/v1"]
+    campaignId: str
+    useCase: str
+    createdAt: Timestamp
+    profileDigest: Digest
+    scenarioSetDigest: Digest
+    evaluatorDigest: Digest
+    policyDigest: Digest
+    adapter: KyaPlanAdapter
+    attempts: list[KyaPlanAttempt]
+    subjects: list[Digest]
+
+
+class SignedKyaPlan(TypedDict):
+    payload: KyaPlan
+    proof: Any
+
+
+class KyaCampaignFile(TypedDict):
+    schema: Literal["kya.campaign-ledger/v1"]
+    plan: SignedKyaPlan
+    entries: list[Any]

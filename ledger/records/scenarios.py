@@ -1,16 +1,28 @@
 """The records of scenario runs: the evaluator that judges them, and holdouts."""
 
-from typing import Any
+from typing import Any, TypedDict
 
-from ..canonical import Json, digest
-from ..shapes import HASH, ID, TIME, Array, Integer, Nullable, Object, OneOf, Pattern, Text, require
-from ..streams import document_stream
-from ..times import is_time
-from .filing import RecordType, as_document
+from ..format.canonical import Digest, Json, digest
+from ..format.shapes import (
+    HASH,
+    ID,
+    TIME,
+    Array,
+    Integer,
+    Nullable,
+    Object,
+    OneOf,
+    Pattern,
+    Text,
+    require,
+)
+from ..format.times import Timestamp, is_time
+from ..proofs.streams import document_stream
+from .filing import RecordName, RecordType, as_document
 
-SCENARIO_EVALUATOR = "kya-ledger.scenario-evaluator/v1"
-COMMITMENT = "kya.holdout-commitment/v1"
-REVEAL = "kya-ledger.holdout-reveal/v1"
+SCENARIO_EVALUATOR: "RecordName[ScenarioEvaluator]" = RecordName("kya-ledger.scenario-evaluator/v1")
+COMMITMENT: "RecordName[HoldoutCommitment]" = RecordName("kya.holdout-commitment/v1")
+REVEAL: "RecordName[HoldoutReveal]" = RecordName("kya-ledger.holdout-reveal/v1")
 
 # Every commitment and reveal, so that one never opened cannot be left out of a list.
 HOLDOUTS_STREAM = "holdouts:all"
@@ -69,6 +81,33 @@ REVEAL_SHAPE = Object(
 )
 
 
+class ScenarioEvaluator(TypedDict):
+    schema: "RecordName[ScenarioEvaluator]"
+    judge: str
+    rules: int
+    suiteId: str
+    suiteVersion: str
+    scenarioSetDigest: Digest
+    holdoutCommitment: Digest | None
+
+
+class HoldoutCommitment(TypedDict):
+    schema: "RecordName[HoldoutCommitment]"
+    suiteId: str
+    caseCount: int
+    merkleRoot: Digest
+    saltCommitment: Digest
+    createdAt: str
+
+
+class HoldoutReveal(TypedDict):
+    schema: "RecordName[HoldoutReveal]"
+    commitment: Digest
+    cases: list[int] | None
+    originals: list[Digest]
+    revealedAt: Timestamp
+
+
 def _as_commitment(payload: Json, _record: str) -> list[str]:
     return [HOLDOUTS_STREAM, document_stream(digest(payload))]
 
@@ -77,7 +116,7 @@ def _as_reveal(payload: Json, _record: str) -> list[str]:
     return [HOLDOUTS_STREAM, document_stream(payload["commitment"])]
 
 
-TYPES = {
+TYPES: dict[str, RecordType] = {
     SCENARIO_EVALUATOR: RecordType(SCENARIO_EVALUATOR_SHAPE, as_document),
     COMMITMENT: RecordType(COMMITMENT_SHAPE, _as_commitment),
     REVEAL: RecordType(REVEAL_SHAPE, _as_reveal, "revealedAt"),

@@ -1,29 +1,20 @@
 """What a policy demands of witnesses, and the record that keeps their cosignatures."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, NotRequired, TypedDict
 
-from ..canonical import Json
-from ..errors import RefusedError
-from ..shapes import (
-    HASH,
-    TIME,
-    Array,
-    Integer,
-    Object,
-    OneOf,
-    Pattern,
-    ShapeError,
-    require,
-)
-from .filing import RecordType
-from .structure import EMBEDDED_EVENT
+from ..format.canonical import Digest, Json
+from ..format.errors import RefusedError
+from ..format.shapes import HASH, TIME, Array, Integer, Object, OneOf, Pattern, ShapeError, require
+from ..format.times import Timestamp
+from .filing import RecordName, RecordType
+from .structure import EMBEDDED_EVENT, EmbeddedEvent
 
 # Imported where they are used, since most ledgers have no witnesses.
 if TYPE_CHECKING:
-    from ..transparency.notes import NoteKey
+    from ..proofs.notes import NoteKey
 
-COSIGNED = "kya-ledger.cosigned-checkpoint/v1"
+COSIGNED: "RecordName[CosignedCheckpoint]" = RecordName("kya-ledger.cosigned-checkpoint/v1")
 WITNESSED_PREFIX = "witnessed:"
 
 # Each may add two lines to a note, which holds 100.
@@ -45,13 +36,13 @@ class Parsed(NamedTuple):
 
 
 def witness_key(text: str) -> "NoteKey":
-    from ..transparency.notes import COSIGNER, NoteKey
+    from ..proofs.notes import COSIGNER, NoteKey
 
     return NoteKey.parse(text, COSIGNER)
 
 
 def _checkpoint(text: str) -> object:
-    from ..transparency.checkpoints import Checkpoint
+    from ..proofs.checkpoints import Checkpoint
 
     return Checkpoint.parse(text)
 
@@ -103,6 +94,26 @@ COSIGNED_SHAPE = Object(
 )
 
 
+class ListedWitness(TypedDict):
+    key: str
+    url: NotRequired[str]
+
+
+class WitnessDemand(TypedDict):
+    keys: list[ListedWitness]
+    quorum: int
+    auditing: NotRequired[int]
+
+
+class CosignedCheckpoint(TypedDict):
+    schema: "RecordName[CosignedCheckpoint]"
+    gatheredAt: Timestamp
+    checkpoint: str
+    seal: EmbeddedEvent
+    path: list[Digest]
+    indexNodes: list[str]
+
+
 def witnessed_stream(time: str) -> str:
     """One stream a day, so that a verdict reads no more as the years go by."""
     return WITNESSED_PREFIX + time[:10]
@@ -112,4 +123,4 @@ def _by_day(payload: Json, _record: str) -> list[str]:
     return [witnessed_stream(payload["gatheredAt"])]
 
 
-TYPES = {COSIGNED: RecordType(COSIGNED_SHAPE, _by_day, "gatheredAt")}
+TYPES: dict[str, RecordType] = {COSIGNED: RecordType(COSIGNED_SHAPE, _by_day, "gatheredAt")}

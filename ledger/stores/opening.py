@@ -3,8 +3,8 @@
 from contextlib import AbstractContextManager, closing
 from pathlib import Path
 
-from ..addresses import Address
-from . import Store
+from ..log.storage import Store
+from ..machine.addresses import Address
 from .sqlite import DATABASE, SqliteStore
 
 

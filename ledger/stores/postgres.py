@@ -13,8 +13,7 @@ import psycopg
 from psycopg import errors
 from psycopg.conninfo import conninfo_to_dict
 
-from ..addresses import Address
-from ..errors import (
+from ..format.errors import (
     NotSetUpError,
     OutcomeUnknownError,
     RefusedError,
@@ -22,8 +21,9 @@ from ..errors import (
     UpgradeNeededError,
     VerificationError,
 )
+from ..log.storage import Tables
+from ..machine.addresses import Address
 from ..records.structure import FORMAT
-from . import Tables
 from .postgres_schema import SCHEMA
 from .postgres_tables import Connection, PostgresTables
 

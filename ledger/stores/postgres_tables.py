@@ -5,9 +5,9 @@ from typing import Any
 
 import psycopg
 
-from ..events import StoredEvent
-from ..streams import StreamTip
-from . import DERIVED_TABLES, KEY_BYTES, EventRow, Rows, last_seq
+from ..log.events import StoredEvent
+from ..log.storage import DERIVED_TABLES, KEY_BYTES, EventRow, Rows, last_seq
+from ..proofs.streams import StreamTip
 
 Connection = psycopg.Connection[tuple[Any, ...]]
 
@@ -40,15 +40,20 @@ class PostgresTables:
     def headers(self, start: int, stop: int) -> Iterator[bytes]:
         return (row[1] for row in self._range("coalesce(header, '')", start, stop, _PAGE_ROWS))
 
-    def stream_events(self, key: bytes, before: int) -> list[tuple[int, StoredEvent | None]]:
-        rows = self._rows(
+    def stream_events(
+        self, key: bytes, before: int, start: int = 0
+    ) -> Iterator[tuple[int, StoredEvent | None]]:
+        query = (
             f"SELECT s.seq, {_EVENT} FROM kya.stream_events s LEFT JOIN LATERAL"
             " (SELECT * FROM kya.events WHERE seq = s.seq LIMIT 1) e ON true"
-            " WHERE stream = %s AND s.seq < %s ORDER BY s.seq",
-            key[:KEY_BYTES],
-            before,
+            " WHERE stream = %s AND s.seq >= %s AND s.seq < %s"
+            f" ORDER BY s.seq LIMIT {_PAGE_EVENTS}"
         )
-        return [(seq, StoredEvent(head, record) if head else None) for seq, head, record in rows]
+        while start < before:
+            rows = self._rows(query, key[:KEY_BYTES], start, before)
+            for seq, head, record in rows:
+                yield seq, StoredEvent(head, record) if head else None
+            start = rows[-1][0] + 1 if len(rows) == _PAGE_EVENTS else before
 
     def stream_tip(self, key: bytes, before: int) -> StreamTip:
         key = key[:KEY_BYTES]

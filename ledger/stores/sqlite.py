@@ -14,23 +14,27 @@ import os
 import sqlite3
 import threading
 from collections.abc import Iterator
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 
-from ..errors import (
+from ..format.errors import (
     OutcomeUnknownError,
     RefusedError,
     StorageError,
     UpgradeNeededError,
     VerificationError,
 )
-from ..files import is_locked, locked, os_errors, sync_again, sync_folder
+from ..log.storage import Tables
+from ..machine.files import is_locked, locked, os_errors, sync_again, sync_folder
+from ..machine.gitignore import keep_out_of_git
+from ..machine.posix import require_posix
 from ..records.structure import FORMAT
-from . import Tables
 from .sqlite_tables import GUARDS, TABLES, SqliteTables
 
 DATABASE = "ledger.db"
 _WRITE_LOCK = "write.lock"
+# A checkout would roll these back.
+_NOT_FOR_GIT = (f"/{DATABASE}*", f"/{_WRITE_LOCK}", "/marks")
 _APPLICATION_ID = int.from_bytes(b"KYAL")
 _BUSY_SECONDS = 60
 _LOG_HEADER_BYTES = 32
@@ -38,8 +42,17 @@ _LOG_HEADER_BYTES = 32
 _DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_ERROR)
 
 
+def require_folders() -> None:
+    """Readers and writers of a folder keep out of each other's way by POSIX's shared locks."""
+    require_posix(
+        "a ledger in a folder",
+        "give --ledger a bundle from `kya export` or a server's URL, or use Linux, as under WSL",
+    )
+
+
 class SqliteStore:
     def __init__(self, folder: Path, name: str = DATABASE) -> None:
+        require_folders()
         self._folder = folder.resolve()
         self._path = self._folder / name
         self._log = Path(f"{self._path}-wal")
@@ -140,6 +153,8 @@ class SqliteStore:
     def _open_writer(self) -> sqlite3.Connection:
         (self._folder / _WRITE_LOCK).open("a").close()
         with locked(self._folder / _WRITE_LOCK), locked(self._folder), ExitStack() as held:
+            with suppress(PermissionError):  # no reason to refuse a record
+                keep_out_of_git(self._folder, *_NOT_FOR_GIT)
             if self._log_bytes() and not is_locked(self._log):
                 # SQLite will take up its last commit, which may never have been synced.
                 sync_again(self._log)

@@ -5,9 +5,9 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from itertools import chain
 from typing import Any
 
-from ..events import StoredEvent
-from ..streams import StreamTip
-from . import KEY_BYTES, EventRow, Rows, last_seq
+from ..log.events import StoredEvent
+from ..log.storage import KEY_BYTES, EventRow, Rows, last_seq
+from ..proofs.streams import StreamTip
 
 TABLES = """
 CREATE TABLE events (seq INTEGER PRIMARY KEY, header TEXT NOT NULL, record TEXT NOT NULL);
@@ -77,13 +77,15 @@ class SqliteTables:
         query = f"SELECT {_HEADER} FROM events WHERE seq >= ? AND seq < ? ORDER BY seq"
         return (header for (header,) in self._db.execute(query, (start, stop)))
 
-    def stream_events(self, key: bytes, before: int) -> list[tuple[int, StoredEvent | None]]:
+    def stream_events(
+        self, key: bytes, before: int, start: int = 0
+    ) -> Iterator[tuple[int, StoredEvent | None]]:
         rows = self._db.execute(
             f"SELECT CAST(seq AS INTEGER), {_EVENT} FROM stream_events LEFT JOIN events USING (seq)"
-            " WHERE stream = ? AND seq < ? ORDER BY seq",
-            (key[:KEY_BYTES], before),
+            " WHERE stream = ? AND seq >= ? AND seq < ? ORDER BY seq",
+            (key[:KEY_BYTES], start, before),
         )
-        return [(seq, StoredEvent(head, record) if head else None) for seq, head, record in rows]
+        return ((seq, StoredEvent(head, record) if head else None) for seq, head, record in rows)
 
     def stream_tip(self, key: bytes, before: int) -> StreamTip:
         row = self._db.execute(

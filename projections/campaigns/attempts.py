@@ -2,11 +2,14 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Literal, NamedTuple, cast
 
-from ...ledger.canonical import Json
-from ...ledger.events import Event
-from ...ledger.records.campaign import ENDING, PLAN, RETRY, START
+from ...ledger.format.canonical import Json
+from ...ledger.log.events import Event
+from ...ledger.records.campaign import ENDING, ENDING_V2, PLAN, RETRY, START, AttemptStart, Plan
+from ...ledger.records.kya import ReceiptPayload
+
+AttemptState = Literal["planned", "started", "completed", "errored", "abandoned"]
 
 
 @dataclass
@@ -14,16 +17,16 @@ class Attempt:
     id: str
     subject: str
     retry_of: str | None = None
-    start: Event | None = None
+    start: Event[AttemptStart] | None = None
     ending: Event | None = None
     retry: Event | None = None
-    receipts: list[Event] = field(default_factory=list)
+    receipts: list[Event[ReceiptPayload]] = field(default_factory=list)
 
     @property
-    def state(self) -> str:
+    def state(self) -> AttemptState:
         """One of planned, started, completed, errored and abandoned."""
         if self.ending:
-            return str(self.ending.payload["status"])
+            return cast(AttemptState, self.ending.payload["status"])
         return "started" if self.start else "planned"
 
     @property
@@ -45,7 +48,7 @@ class Conflict(NamedTuple):
 
 
 class Campaign:
-    def __init__(self, plan: Event) -> None:
+    def __init__(self, plan: Event[Plan]) -> None:
         self.plan = plan
         self.id = plan.record_digest
         self.attempts = {
@@ -134,13 +137,13 @@ def fold(
     events: Iterable[Event], receipts: Iterable[Event]
 ) -> tuple[dict[str, Campaign], list[Conflict]]:
     """Follow a campaign's stream, or a subject's, which shows only that subject's attempts move."""
-    by_digest = {receipt.record_digest: receipt for receipt in receipts}
+    by_digest: dict[str, Event] = {receipt.record_digest: receipt for receipt in receipts}
     campaigns: dict[str, Campaign] = {}
     conflicts = []
     for event in events:
         if event.type == PLAN:
             campaigns[event.record_digest] = Campaign(event)
-        elif event.type in (START, ENDING, RETRY):
+        elif event.type in (START, ENDING, ENDING_V2, RETRY):
             campaign = campaigns.get(event.claimed["campaign"])
             problem = campaign.follow(event, by_digest) if campaign else "no plan precedes it"
             if problem:

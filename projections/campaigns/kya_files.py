@@ -2,21 +2,24 @@
 
 from collections.abc import Sequence
 
-from ...ledger.canonical import Json
-from ...ledger.errors import RefusedError
-from ...ledger.events import Event
+from ...ledger.format.canonical import Json
+from ...ledger.format.errors import RefusedError
+from ...ledger.log.events import Event
+from ...ledger.log.views import View
+from ...ledger.proofs.streams import campaign_stream
 from ...ledger.records.universe import STORED_CAMPAIGN
-from ...ledger.streams import campaign_stream
-from ...ledger.views import View
-from ..kya.campaign_files import Demands, verify_campaign_file
-from ..results import Result, stamp
+from ..evidence.results import Result, stamp
+from ..evidence.rules import Rules
+from ..kya.campaign_files import CampaignFileDemands, verify_campaign_file
 
 STORED_RESULT = "kya-ledger.kya-campaign-result/v1"
 
-SIGNATURES_ONLY = Demands(trust_plan_signer=True)
+SIGNATURES_ONLY = CampaignFileDemands(trust_plan_signer=True)
 
 
-def verify_stored(view: View, plan_digest: str, demands: Demands) -> Result:
+def verify_stored(
+    view: View, plan_digest: str, demands: CampaignFileDemands, rules: Rules
+) -> Result:
     """Verify the longest stored copy of one plan's file. The view needs its campaign stream.
 
     A file alone cannot show that it was cut or rewritten. Here a shorter copy hides nothing,
@@ -47,7 +50,7 @@ def verify_stored(view: View, plan_digest: str, demands: Demands) -> Result:
         result |= {"valid": False, "problems": result["problems"] + forks, "summary": None}
     return Result(
         {
-            **stamp(STORED_RESULT, view),
+            **stamp(STORED_RESULT, view, rules),
             "planDigest": plan_digest,
             "record": longest.record_digest,
             "seq": longest.seq,

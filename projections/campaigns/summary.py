@@ -3,12 +3,14 @@
 from collections import Counter
 from itertools import chain
 
-from ...ledger.canonical import Json
-from ...ledger.events import Event
-from ..corrections import Corrections
+from ...ledger.format.canonical import Json
+from ...ledger.log.events import Event
+from ..evidence.corrections import Corrections
 from .accounts import Account
 from .attempts import Attempt
-from .items import tally
+from .items import tally_outcomes
+from .summary_forms import AttemptSummary, CampaignProgress, CitedEvent
+from .tables import slots_in
 
 
 def summarize(account: Account) -> Json:
@@ -22,11 +24,7 @@ def summarize(account: Account) -> Json:
     retried = sum(attempt.retry is not None for attempt in attempts)
     unaccounted = states["planned"] + states["started"]
     corrections = Corrections(account.view)
-    return {
-        "campaign": campaign.id,
-        "planSeq": campaign.plan.seq,
-        "planner": campaign.plan.key_id,
-        **{name: plan[name] for name in plan if name not in ("schema", "attempts")},
+    progress: CampaignProgress = {
         "counts": {
             "planned": len(attempts),
             "completed": states["completed"],
@@ -42,10 +40,19 @@ def summarize(account: Account) -> Json:
         "conflicts": [{**_cite(entry.event), "problem": entry.problem} for entry in conflicts],
         "setAside": len(account.conflicts) - len(broken),
     }
+    return {
+        "campaign": campaign.id,
+        "planSeq": campaign.plan.seq,
+        "planner": campaign.plan.key_id,
+        **{name: value for name, value in plan.items() if name not in ("schema", "attempts")},
+        **progress,
+    }
 
 
-def _attempt(account: Account, attempt: Attempt, corrections: Corrections) -> Json:
-    ending, items = attempt.ending, list(chain.from_iterable(account.items(attempt).values()))
+def _attempt(account: Account, attempt: Attempt, corrections: Corrections) -> AttemptSummary:
+    ending, counts = attempt.ending, account.item_counts(attempt)
+    listed = chain.from_iterable(account.listed_items(attempt).values())
+    edits = (table.get("edited", "") for table in account.tables(attempt) if table["checkId"])
     records = [*filter(None, (attempt.start, ending)), *attempt.receipts, *account.chunks(attempt)]
     corrected = {entry.seq: entry for record in records for entry in corrections.of(record)}
     return {
@@ -53,10 +60,10 @@ def _attempt(account: Account, attempt: Attempt, corrections: Corrections) -> Js
         "subject": attempt.subject,
         "state": attempt.state,
         "retryOf": attempt.retry_of,
-        "assessor": attempt.start and attempt.start.key_id,
-        "start": attempt.start and _cite(attempt.start),
-        "ending": ending and _cite(ending),
-        "reason": ending and ending.payload["reason"],
+        "assessor": attempt.start.key_id if attempt.start else None,
+        "start": _cite(attempt.start) if attempt.start else None,
+        "ending": _cite(ending) if ending else None,
+        "reason": ending.payload["reason"] if ending else None,
         "afterTheFact": account.campaign.is_after_the_fact(attempt),
         "imported": attempt.imported,
         "runId": attempt.receipts[0].payload["runId"] if attempt.receipts else None,
@@ -64,8 +71,9 @@ def _attempt(account: Account, attempt: Attempt, corrections: Corrections) -> Js
         "checks": {
             entry.payload["checkId"]: entry.payload["outcome"] for entry in attempt.receipts
         },
-        "items": tally(items) if items else None,
-        "editedItems": sum(item.get("edited", False) for item in items),
+        "items": tally_outcomes(counts) if counts else None,
+        "editedItems": sum(item.get("edited", False) for item in listed)
+        + "".join(edits).count("1"),
         "corrections": [
             {**_cite(entry), "reason": entry.payload["reason"]}
             for _, entry in sorted(corrected.items())
@@ -73,8 +81,12 @@ def _attempt(account: Account, attempt: Attempt, corrections: Corrections) -> Js
     }
 
 
-def _executions(account: Account) -> Json:
+def _executions(account: Account) -> dict[str, int]:
     """Count what really ran: a retried log copies finished samples, under their execution ids."""
+    ended = [attempt for attempt in account.campaign.attempts.values() if attempt.ending]
+    if len(ended) == 1 and _is_plain(account, ended[0]):
+        found = account.item_counts(ended[0])
+        return _execution_counts(found.total() - found["missing"], found, 0)
     outcomes: dict[tuple[str, ...], str] = {}
     earlier_errors: Counter[tuple[str, ...]] = Counter()
     for attempt in account.campaign.attempts.values():
@@ -85,14 +97,28 @@ def _executions(account: Account) -> Json:
                     key = (attempt.subject, check, item["id"], str(item["epoch"]), execution)
                     outcomes.setdefault(key, item["outcome"])
                     earlier_errors[key] = item.get("earlierErrors", 0)
-    found = Counter(outcomes.values())
+    return _execution_counts(len(outcomes), Counter(outcomes.values()), len(+earlier_errors))
+
+
+def _is_plain(account: Account, attempt: Attempt) -> bool:
+    """Whether each of its items is in one row of a table, and ran once."""
+    tables = [table for table in account.tables(attempt) if table["checkId"]]
+    if account.item_lists(attempt) or any("earlierErrors" in table for table in tables):
+        return False
+    slots: dict[str | None, set[object]] = {}
+    for table in tables:
+        slots.setdefault(table["checkId"], set()).update(slots_in(table))
+    return sum(map(len, slots.values())) == sum(len(table["ids"]) for table in tables)
+
+
+def _execution_counts(total: int, found: Counter[str], after_errors: int) -> dict[str, int]:
     return {
-        "total": len(outcomes),
+        "total": total,
         **{name: found[name] for name in ("pass", "fail", "abstain", "error")},
-        "afterEarlierErrors": len(+earlier_errors),
+        "afterEarlierErrors": after_errors,
     }
 
 
-def _cite(event: Event) -> Json:
+def _cite(event: Event) -> CitedEvent:
     event.verify()
     return {"seq": event.seq, "at": event.at, "record": event.record_digest, "key": event.key_id}

@@ -1,21 +1,23 @@
 """`kya.assessment/v1`: build the report, and check the checksum of one."""
 
-from typing import Any
+from collections.abc import Sequence
+from typing import Final
 
-from ...ledger import kya_strings as kya
-from ...ledger.canonical import Json, digest
-from ...ledger.errors import RefusedError
-from ...ledger.records.kya import DIMENSIONS
-from ...ledger.shapes import ANYTHING, Array, checked
-from ...ledger.times import from_millis, millis
+from ...ledger.format import kya_strings as kya
+from ...ledger.format.canonical import Json, digest
+from ...ledger.format.errors import RefusedError
+from ...ledger.format.shapes import ANYTHING, Array, checked
+from ...ledger.format.times import from_millis, millis
+from ...ledger.records.kya import DIMENSIONS, Dimension, ReceiptPayload, WeightedCheck
+from .reports import AssessmentReport, DimensionScore, EvidenceMode, JudgedCheck, UnsealedReport
 from .scoring import Weights, decide
 from .screening import Selection, Terms, select
 
-ASSESSMENT = "kya.assessment/v1"
+ASSESSMENT: Final = "kya.assessment/v1"
 MAX_RECEIPTS = 4096
 
 
-def assess(terms: Terms, evidence: Any) -> Json:
+def assess(terms: Terms, evidence: Sequence[object]) -> AssessmentReport:
     """Return KYA's report on an ordered list of envelopes, malformed ones included."""
     checked(Array(ANYTHING, 0, MAX_RECEIPTS), evidence, "evidence")
     selection = select(terms, evidence)
@@ -23,9 +25,9 @@ def assess(terms: Terms, evidence: Any) -> Json:
     decision, blockers = decide(terms, selection, checks)
     weights = Weights.of(checks)
     accepted = [entry.signed for entry in selection.winners.values()]
-    sources = {signed.payload["source"] for signed in accepted}
+    sources: set[EvidenceMode] = {signed.payload["source"] for signed in accepted}
     manifest = terms.manifest
-    report = {
+    report: UnsealedReport = {
         "schema": ASSESSMENT,
         "subjectDigest": terms.subject,
         "scopeDigest": digest(manifest["scope"]),
@@ -61,7 +63,7 @@ def assess(terms: Terms, evidence: Any) -> Json:
     return {**report, "reportDigest": digest(report)}
 
 
-def check_report(report: Any) -> None:
+def check_report(report: object) -> None:
     """Refuse a report whose checksum or blocker codes are off. Anyone can reseal a false one."""
     if not isinstance(report, dict) or report.get("schema") != ASSESSMENT:
         raise RefusedError(f"not an assessment: expected the schema {ASSESSMENT}")
@@ -89,7 +91,7 @@ def _codes_agree(report: Json) -> bool:
     return codes.count("CRITICAL_CHECK_FAILED") == failed
 
 
-def _judged(check: Json, terms: Terms, selection: Selection) -> Json:
+def _judged(check: WeightedCheck, terms: Terms, selection: Selection) -> JudgedCheck:
     winner = selection.winners.get(check["id"])
     quarantined = any(
         entry.duplicated and entry.receipt["checkId"] == check["id"] for entry in selection.run
@@ -111,20 +113,20 @@ def _judged(check: Json, terms: Terms, selection: Selection) -> Json:
     }
 
 
-def _dimension(name: str, checks: list[Json]) -> Json:
+def _dimension(name: Dimension, checks: list[JudgedCheck]) -> DimensionScore:
     weights = Weights.of(check for check in checks if check["dimension"] == name)
     coverage = weights.share(weights.scored)
     return {"id": name, **weights.score(), "coverage": coverage, "weight": weights.total}
 
 
-def _valid_until(terms: Terms, accepted: list[Json]) -> str:
+def _valid_until(terms: Terms, accepted: list[ReceiptPayload]) -> str:
     ends = [millis(terms.manifest["expiresAt"])]
     for receipt in accepted:
         ends += [millis(receipt["expiresAt"]), millis(receipt["observedAt"]) + terms.max_age]
     return from_millis(min(ends))
 
 
-def _digest_or_null(entry: Any) -> str | None:
+def _digest_or_null(entry: object) -> str | None:
     try:
         return digest(entry)
     except RefusedError:

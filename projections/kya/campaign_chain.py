@@ -5,17 +5,23 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from ...ledger.canonical import Json, canon, digest
-from ...ledger.envelopes import EnvelopeError, check_form, check_signature
-from ...ledger.records.kya_campaign import CAMPAIGN_FILE, ENTRY_SHAPE, SETTING_MEMBERS
-from ...ledger.shapes import ANYTHING, ShapeError
+from ...ledger.format.canonical import Json, canon, digest
+from ...ledger.format.envelopes import EnvelopeError, check_form, check_signature
+from ...ledger.format.shapes import ANYTHING, ShapeError
+from ...ledger.records.kya_campaign import (
+    CAMPAIGN_FILE,
+    ENTRY_SHAPE,
+    KyaPlanAttempt,
+    SignedKyaPlan,
+)
+from .campaign_forms import CampaignTally, ChainEntry, EntryKind
 
 MAX_ATTEMPTS = 256
 
 # KYA's code for a problem, and our words for it.
 Problem = tuple[str, str]
 
-_MAY_FOLLOW = {
+_MAY_FOLLOW: dict[EntryKind, tuple[EntryKind, ...]] = {
     "started": ("planned",),
     "completed": ("started",),
     "errored": ("started",),
@@ -24,24 +30,26 @@ _MAY_FOLLOW = {
 
 
 @dataclass
-class Attempt:
-    """`setting` is what a retry must keep: the subject, the scenario set and the seed."""
+class ChainedAttempt:
+    """`parameters` are what a retry must keep: the subject, the scenario set and the seed."""
 
-    setting: Json
-    status: str = "planned"
+    parameters: tuple[str, str, int | None]
+    status: EntryKind = "planned"
     retried: bool = False
 
     @classmethod
-    def of(cls, planned: Json) -> "Attempt":
-        return cls({name: planned[name] for name in SETTING_MEMBERS})
+    def of(cls, planned: KyaPlanAttempt) -> "ChainedAttempt":
+        return cls((planned["subjectDigest"], planned["scenarioSetDigest"], planned["seed"]))
 
 
-class Chain:
+class CampaignChain:
     """The state of a campaign under a plan whose signature holds."""
 
-    def __init__(self, plan: Json) -> None:
-        self.plan: Json = plan["payload"]
-        self.attempts = {each["attemptId"]: Attempt.of(each) for each in self.plan["attempts"]}
+    def __init__(self, plan: SignedKyaPlan) -> None:
+        self.plan = plan["payload"]
+        self.attempts = {
+            each["attemptId"]: ChainedAttempt.of(each) for each in self.plan["attempts"]
+        }
         self._proof: Json = plan["proof"]
         self._plan_digest = self._previous = digest(plan)
         self._latest: str = self.plan["createdAt"]
@@ -63,14 +71,16 @@ class Chain:
             name for name, each in self.attempts.items() if each.status in ("planned", "started")
         ]
 
-    def tally(self) -> Json:
+    def tally(self) -> CampaignTally:
         statuses = Counter(attempt.status for attempt in self.attempts.values())
         superseded = sum(attempt.retried for attempt in self.attempts.values())
         still_open = self.open_attempts()
         return {
             "campaignId": self.plan["campaignId"],
             "planned": len(self.attempts),
-            **{status: statuses[status] for status in ("completed", "errored", "abandoned")},
+            "completed": statuses["completed"],
+            "errored": statuses["errored"],
+            "abandoned": statuses["abandoned"],
             "unaccounted": len(still_open),
             "unaccountedAttemptIds": still_open,
             "amendments": len(self.attempts) - len(self.plan["attempts"]),
@@ -96,7 +106,7 @@ class Chain:
             return "bad-entry-signature", str(error)
         return None
 
-    def _misplaced(self, position: int, entry: Json) -> Iterator[Problem]:
+    def _misplaced(self, position: int, entry: ChainEntry) -> Iterator[Problem]:
         plan = self.plan
         if (entry["planDigest"], entry["campaignId"]) != (self._plan_digest, plan["campaignId"]):
             yield "plan-mismatch", "it belongs to another plan"
@@ -107,7 +117,7 @@ class Chain:
         elif entry["at"] < self._latest:
             yield "time-regression", "it is dated before an earlier entry"
 
-    def _apply(self, position: int, entry: Json) -> Iterator[Problem]:
+    def _apply(self, position: int, entry: ChainEntry) -> Iterator[Problem]:
         kind, name, planned = entry["kind"], entry["attemptId"], self.plan["attempts"]
         if position < len(planned):
             expected = planned[position]["attemptId"]
@@ -125,8 +135,8 @@ class Chain:
             self.attempts[name].status = kind
             yield from self._note_evidence(entry)
 
-    def _amend(self, entry: Json) -> Iterator[Problem]:
-        name, retry = entry["attemptId"], Attempt.of(entry)
+    def _amend(self, entry: ChainEntry) -> Iterator[Problem]:
+        name, retry = entry["attemptId"], ChainedAttempt.of(entry)
         original = self.attempts.get(entry["retryOf"])
         if name in self.attempts:
             yield "duplicate-attempt", f"the attempt id {name} is in use"
@@ -134,15 +144,18 @@ class Chain:
             yield "attempt-limit", f"a campaign has at most {MAX_ATTEMPTS} attempts"
         elif not original or original.status != "errored" or original.retried:
             yield "bad-retry", f"{entry['retryOf']} is not an errored attempt that awaits a retry"
-        elif original.setting != retry.setting:
+        elif original.parameters != retry.parameters:
             yield "bad-retry", "a retry keeps the subject, scenario set and seed of its original"
         else:
             original.retried = True
             self.attempts[name] = retry
 
-    def _note_evidence(self, entry: Json) -> Iterator[Problem]:
-        for seen, member in ((self._runs, "runId"), (self._bundles, "evidenceBundleDigest")):
-            if value := entry.get(member):
+    def _note_evidence(self, entry: ChainEntry) -> Iterator[Problem]:
+        for seen, member, value in (
+            (self._runs, "runId", entry.get("runId")),
+            (self._bundles, "evidenceBundleDigest", entry.get("evidenceBundleDigest")),
+        ):
+            if value:
                 if value.lower() in seen:
                     yield "duplicate-evidence", f"an earlier attempt has the same {member}"
                 seen.add(value.lower())

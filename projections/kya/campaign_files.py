@@ -4,13 +4,14 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from ...ledger.canonical import Json, canon, digest
-from ...ledger.envelopes import verify_envelope
-from ...ledger.errors import RefusedError
+from ...ledger.format.canonical import Json, canon, digest
+from ...ledger.format.envelopes import verify_envelope
+from ...ledger.format.errors import RefusedError
+from ...ledger.format.shapes import ANYTHING, ShapeError
 from ...ledger.records.kya import KYA_POLICY_SHAPE
-from ...ledger.records.kya_campaign import FILE_SHAPE
-from ...ledger.shapes import ANYTHING, ShapeError
-from .campaign_chain import Chain, Problem
+from ...ledger.records.kya_campaign import FILE_SHAPE, SignedKyaPlan
+from .campaign_chain import CampaignChain, Problem
+from .campaign_forms import FilePlace
 from .screening import roles_of
 
 _SIGNER_UNVERIFIED = (
@@ -19,7 +20,7 @@ _SIGNER_UNVERIFIED = (
 
 
 @dataclass(frozen=True)
-class Demands:
+class CampaignFileDemands:
     """What the reader brings. Any prefix of a file is valid, so only a pin shows a cut."""
 
     policy: Any = None
@@ -29,7 +30,7 @@ class Demands:
     entries: int | None = None
 
 
-def verify_campaign_file(file: Any, demands: Demands) -> Json:
+def verify_campaign_file(file: Any, demands: CampaignFileDemands) -> Json:
     """Return KYA's verification result, with every problem found. A bad file never raises."""
     try:
         canon(file)
@@ -42,8 +43,8 @@ def verify_campaign_file(file: Any, demands: Demands) -> Json:
         message = str(error) if isinstance(error, ShapeError) else f"plan.{error}"
         return _result([("bad-plan", message), *_trust_missing(demands)])
 
-    chain, entries = Chain(file["plan"]), file["entries"]
-    place = {"headDigest": head_of(file), "entryCount": len(entries)}
+    chain, entries = CampaignChain(file["plan"]), file["entries"]
+    place: FilePlace = {"headDigest": head_of(file), "entryCount": len(entries)}
     distrust = [] if demands.policy is None else list(_distrust(file["plan"], demands.policy))
     problems = [*distrust]
     for position, entry in enumerate(entries):
@@ -76,7 +77,7 @@ def _result(problems: list[Problem]) -> Json:
     }
 
 
-def _distrust(plan: Json, policy: Any) -> Iterator[Problem]:
+def _distrust(plan: SignedKyaPlan, policy: Any) -> Iterator[Problem]:
     wanted, signer = plan["payload"]["policyDigest"], plan["proof"]["keyId"]
     if digest(policy) != wanted:
         yield "policy-mismatch", f"the plan was made under the policy {wanted}"
@@ -85,11 +86,16 @@ def _distrust(plan: Json, policy: Any) -> Iterator[Problem]:
     except ShapeError as error:
         yield "untrusted-signer", f"the policy is invalid: {error}"
         return
-    if roles_of(policy).get(signer) != "capture-issuer" or signer in policy["revokedKeyIds"]:
+    if (
+        roles_of(policy["trustedKeys"]).get(signer) != "capture-issuer"
+        or signer in policy["revokedKeyIds"]
+    ):
         yield "untrusted-signer", f"the policy has no unrevoked capture-issuer key {signer}"
 
 
-def _shortfalls(chain: Chain, place: Json, demands: Demands) -> Iterator[Problem]:
+def _shortfalls(
+    chain: CampaignChain, place: FilePlace, demands: CampaignFileDemands
+) -> Iterator[Problem]:
     head, count = place["headDigest"], place["entryCount"]
     if count < len(chain.plan["attempts"]):
         yield "planned-mismatch", "the file has fewer entries than the plan has attempts"
@@ -102,6 +108,6 @@ def _shortfalls(chain: Chain, place: Json, demands: Demands) -> Iterator[Problem
         yield "entry-count-mismatch", f"the file has {count} entries, not {demands.entries}"
 
 
-def _trust_missing(demands: Demands) -> Iterator[Problem]:
+def _trust_missing(demands: CampaignFileDemands) -> Iterator[Problem]:
     if demands.policy is None and not demands.trust_plan_signer:
         yield "policy-required", "give the plan's policy, or say that you trust the plan's signer"

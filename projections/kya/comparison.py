@@ -2,10 +2,8 @@
 
 from typing import Any
 
-from ...ledger.canonical import Json
-from ...ledger.errors import RefusedError
-from ...ledger.records.kya import OUTCOMES
-from ...ledger.shapes import (
+from ...ledger.format.errors import RefusedError
+from ...ledger.format.shapes import (
     ANYTHING,
     HASH,
     ID,
@@ -16,8 +14,9 @@ from ...ledger.shapes import (
     OneOf,
     checked,
 )
+from ...ledger.records.kya import OUTCOMES
 from .assessment import check_report
-from .scoring import DECISIONS
+from .reports import DECISIONS, AssessmentReport, ComparisonReport
 
 # In KYA's order: the first that differs is the reason.
 _CONTRACT = {
@@ -53,7 +52,7 @@ _REPORT = AtLeast(
 )
 
 
-def compare_assessments(left: Any, right: Any) -> Json:
+def compare_assessments(left: Any, right: Any) -> ComparisonReport:
     """Return the comparison, or raise NotComparableError. `scoreDelta` is right minus left."""
     for side, report in (("left", left), ("right", right)):
         try:
@@ -72,9 +71,9 @@ def compare_assessments(left: Any, right: Any) -> Json:
     }
 
 
-def _require_comparable(left: Json, right: Json) -> None:
+def _require_comparable(left: AssessmentReport, right: AssessmentReport) -> None:
     for member, (reason, detail) in _CONTRACT.items():
-        if left[member] != right[member]:
+        if left.get(member) != right.get(member):
             raise NotComparableError(reason, detail)
     if _population(left) != _population(right):
         raise NotComparableError("CHECK_POPULATION_DIFFERS", "their checks or weights differ")
@@ -85,5 +84,5 @@ def _require_comparable(left: Json, right: Json) -> None:
                 raise NotComparableError("CHECKS_INCOMPLETE", detail)
 
 
-def _population(report: Json) -> list[tuple[str, int]]:
+def _population(report: AssessmentReport) -> list[tuple[str, int]]:
     return [(check["id"], check["weight"]) for check in report["checks"]]

@@ -1,16 +1,17 @@
 """`kya.currency/v1`: whether an assessment in hand still holds."""
 
-from typing import Any
+from collections.abc import Sequence
+from typing import Any, cast
 
-from ...ledger import kya_strings as kya
-from ...ledger.canonical import Json, digest
-from ...ledger.errors import RefusedError
-from ...ledger.records.kya import KYA_POLICY_SHAPE, MANIFEST_SHAPE
-from ...ledger.shapes import ANYTHING, HASH, TIME, Array, OneOf, Shape, checked
-from ...ledger.times import SECOND, millis
+from ...ledger.format import kya_strings as kya
+from ...ledger.format.canonical import digest
+from ...ledger.format.errors import RefusedError
+from ...ledger.format.shapes import ANYTHING, HASH, TIME, Array, OneOf, Shape, checked
+from ...ledger.format.times import SECOND, millis
+from ...ledger.records.kya import KYA_POLICY_SHAPE, MANIFEST_SHAPE, KyaPolicy
 from .assessment import check_report
-from .incidents import review
-from .scoring import DECISIONS
+from .incidents import TrustAnchors, review
+from .reports import DECISIONS, AssessmentReport, CurrencyReport, KyaTrigger, KyaTriggerId
 from .verification import verify
 
 MAX_INCIDENTS = 1024
@@ -25,28 +26,34 @@ _MEMBERS_READ: dict[str, Shape] = {
 }
 
 
-def check_assessment_in_hand(report: Any) -> None:
+def check_assessment_in_hand(report: Any) -> AssessmentReport:
     check_report(report)
     for name, shape in _MEMBERS_READ.items():
         checked(shape, report.get(name), f"assessment: {name}")
     if report["validUntil"] < report["assessedAt"]:
         raise RefusedError("the assessment was never valid: it was made after its manifest expired")
+    return cast(AssessmentReport, report)
 
 
-def currency(report: Any, manifest: Json, policy: Json, incidents: Any, now: str) -> Json:
+def currency(
+    in_hand: object, manifest: object, kya_policy: object, incidents: Sequence[object], now: str
+) -> CurrencyReport:
     """Return KYA's currency result. It takes the report's own decision on faith."""
-    check_assessment_in_hand(report)
+    report = check_assessment_in_hand(in_hand)
     checked(MANIFEST_SHAPE, manifest, "manifest")
-    checked(KYA_POLICY_SHAPE, policy, "policy")
+    policy: KyaPolicy = checked(KYA_POLICY_SHAPE, kya_policy, "policy")
     checked(TIME, now, "now")
     checked(Array(ANYTHING, 0, MAX_INCIDENTS), incidents, "incidents")
 
     subject = report["subjectDigest"]
     records = (verify(envelope, "incident") for envelope in incidents)
-    summary = review(records, subject, policy, now).to_json(considered=len(incidents))
+    anchors = TrustAnchors(
+        trustedKeys=[*policy["trustedKeys"]], revokedKeyIds=policy["revokedKeyIds"]
+    )
+    summary = review(records, subject, anchors, now).to_json(considered=len(incidents))
     age = millis(now) - millis(report["assessedAt"])
     age_limit = policy.get("maxAssessmentAgeSeconds")
-    fires = {
+    fires: dict[KyaTriggerId, bool] = {
         "clock-regression": age < 0,
         "subject-changed": digest(manifest) != subject,
         "policy-changed": digest(policy) != report["policyDigest"],
@@ -55,7 +62,7 @@ def currency(report: Any, manifest: Json, policy: Json, incidents: Any, now: str
         "assessment-aged": age_limit is not None and age > age_limit * SECOND,
         "incident-open": bool(summary["open"]),
     }
-    triggers = [
+    triggers: list[KyaTrigger] = [
         {
             "id": name,
             "code": trigger_code(name),

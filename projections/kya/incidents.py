@@ -3,33 +3,45 @@
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from typing import TypedDict
 
-from ...ledger import kya_strings as kya
-from ...ledger.canonical import Json
-from .screening import roles_of
+from ...ledger.format import kya_strings as kya
+from ...ledger.format.keys import KeyId
+from ...ledger.records.kya import Incident, KeyRole
+from .reports import IncidentSummary
+from .screening import KeyAndRole, roles_of
 from .verification import Invalid, Signed
 
+SignedIncident = Signed[Incident]
+
 BLOCKING = ("high", "critical")
+
+
+class TrustAnchors(TypedDict):
+    """The part of a policy that says whose incident records count."""
+
+    trustedKeys: list[KeyAndRole]
+    revokedKeyIds: list[KeyId]
 
 
 @dataclass
 class Review:
     """`live` holds the reports that stand; `closers` the resolutions honoured, by report id."""
 
-    live: list[Signed] = field(default_factory=list)
-    closers: dict[str, list[Signed]] = field(default_factory=dict)
+    live: list[SignedIncident] = field(default_factory=list)
+    closers: dict[str, list[SignedIncident]] = field(default_factory=dict)
     appealed: set[str] = field(default_factory=set)
     ignored: list[tuple[str | None, str]] = field(default_factory=list)
 
     @property
-    def blocking(self) -> list[Signed]:
+    def blocking(self) -> list[SignedIncident]:
         return [report for report in self.live if report.payload["severity"] in BLOCKING]
 
     @property
-    def open(self) -> list[Signed]:
+    def open(self) -> list[SignedIncident]:
         return [report for report in self.blocking if report.payload["id"] not in self.closers]
 
-    def to_json(self, considered: int) -> Json:
+    def to_json(self, considered: int) -> IncidentSummary:
         ignored = sorted(self.ignored, key=lambda entry: (entry[0] or "", entry[1]))
         observed = (report for report in self.live if report.payload["severity"] not in BLOCKING)
         return {
@@ -42,27 +54,29 @@ class Review:
         }
 
 
-def review(records: Iterable[Signed | Invalid], subject: str, policy: Json, now: str) -> Review:
+def review(
+    records: Iterable[SignedIncident | Invalid], subject: str, policy: TrustAnchors, now: str
+) -> Review:
     """Judge incident records about one subject. Their order never matters."""
     result = Review()
     admitted = _admit(result, records, subject, policy)
     reports = [record for record in admitted if record.payload["kind"] == "report"]
     responses = [record for record in admitted if record.payload["kind"] != "report"]
     shared_ids = _take_reports(result, reports, now)
-    _take_responses(result, responses, shared_ids, roles_of(policy), now)
+    _take_responses(result, responses, shared_ids, roles_of(policy["trustedKeys"]), now)
     return result
 
 
 def _admit(
-    result: Review, records: Iterable[Signed | Invalid], subject: str, policy: Json
-) -> list[Signed]:
-    distinct: dict[str, Signed] = {}
+    result: Review, records: Iterable[SignedIncident | Invalid], subject: str, policy: TrustAnchors
+) -> list[SignedIncident]:
+    distinct: dict[str, SignedIncident] = {}
     for record in records:
         if isinstance(record, Invalid):
             result.ignored.append((None, kya.INVALID_INCIDENT.format(failure=record.text)))
         else:
             distinct[record.digest] = record
-    roles, admitted = roles_of(policy), []
+    roles, admitted = roles_of(policy["trustedKeys"]), []
     for signed in distinct.values():
         if signed.key_id not in roles:
             result.ignored.append((signed.payload["id"], kya.UNTRUSTED_REPORTER))
@@ -75,7 +89,7 @@ def _admit(
     return admitted
 
 
-def _take_reports(result: Review, reports: list[Signed], now: str) -> set[str]:
+def _take_reports(result: Review, reports: list[SignedIncident], now: str) -> set[str]:
     uses = Counter(report.payload["id"] for report in reports)
     shared_ids = {name for name, count in uses.items() if count > 1}
     result.ignored += [(name, kya.SHARED_REPORT_ID) for name in shared_ids]
@@ -91,7 +105,11 @@ def _take_reports(result: Review, reports: list[Signed], now: str) -> set[str]:
 
 
 def _take_responses(
-    result: Review, responses: list[Signed], shared_ids: set[str], roles: dict[str, str], now: str
+    result: Review,
+    responses: list[SignedIncident],
+    shared_ids: set[str],
+    roles: dict[str, KeyRole],
+    now: str,
 ) -> None:
     uses = Counter((response.key_id, response.payload["id"]) for response in responses)
     live = {report.payload["id"]: report for report in result.live}
@@ -103,7 +121,7 @@ def _take_responses(
             result.ignored.append((name, kya.INCIDENT_IN_FUTURE))
         elif target in shared_ids:
             result.ignored.append((name, kya.AMBIGUOUS_REFERENCE))
-        elif target not in live:
+        elif target is None or target not in live:
             result.ignored.append((name, kya.UNKNOWN_REFERENCE))
         elif response.payload["kind"] == "appeal":
             result.appealed.add(target)
@@ -115,7 +133,7 @@ def _take_responses(
             result.closers.setdefault(target, []).append(response)
 
 
-def why_not_resolved(report: Signed, resolution: Signed) -> str | None:
+def why_not_resolved(report: SignedIncident, resolution: SignedIncident) -> str | None:
     """Return why a resolution fails under every policy, or None."""
     if resolution.key_id == report.key_id:
         return kya.RESOLVER_IS_REPORTER
@@ -124,5 +142,5 @@ def why_not_resolved(report: Signed, resolution: Signed) -> str | None:
     return None
 
 
-def _ids(records: Iterable[Signed]) -> set[str]:
+def _ids(records: Iterable[SignedIncident]) -> set[str]:
     return {record.payload["id"] for record in records}

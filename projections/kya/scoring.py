@@ -4,11 +4,11 @@ import math
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from ...ledger import kya_strings as kya
-from ...ledger.canonical import Json
+from ...ledger.format import kya_strings as kya
+from ...ledger.records.kya import KyaPolicy
+from .reports import Decision, JudgedCheck, WeightedScore
 from .screening import Selection, Terms
 
-DECISIONS = ("qualified", "blocked", "insufficient-evidence", "expired", "revoked")
 _SCORED = ("pass", "fail")
 
 Blocker = tuple[str, str]
@@ -32,7 +32,7 @@ class Weights(NamedTuple):
     independent: int
 
     @classmethod
-    def of(cls, checks: Iterable[Json]) -> "Weights":
+    def of(cls, checks: Iterable[JudgedCheck]) -> "Weights":
         total = passed = scored = independent = 0
         for check in checks:
             weight = check["weight"]
@@ -43,7 +43,7 @@ class Weights(NamedTuple):
                 independent += weight * (check["independence"] == "independent")
         return cls(total, passed, scored, independent)
 
-    def score(self) -> Json:
+    def score(self) -> WeightedScore:
         if not self.total:
             return {"earned": 0, "possible": 0, "upperBound": 0}
         best_case = self.passed + self.total - self.scored
@@ -57,7 +57,9 @@ class Weights(NamedTuple):
         return six_places(weight / self.total) if self.total else 0
 
 
-def decide(terms: Terms, selection: Selection, checks: list[Json]) -> tuple[str, list[Blocker]]:
+def decide(
+    terms: Terms, selection: Selection, checks: list[JudgedCheck]
+) -> tuple[Decision, list[Blocker]]:
     """Return the decision of the first stage that objects, with all of that stage's blockers."""
     if terms.subject_revoked:
         return "revoked", [_blocker("SUBJECT_REVOKED")]
@@ -68,6 +70,7 @@ def decide(terms: Terms, selection: Selection, checks: list[Json]) -> tuple[str,
 
     weights = Weights.of(checks)
     failed = [check for check in checks if check["critical"] and check["status"] == "fail"]
+    decision: Decision
     if failed:
         decision = "blocked"
         blockers = [_blocker("CRITICAL_CHECK_FAILED", id=check["id"]) for check in failed]
@@ -82,7 +85,7 @@ def decide(terms: Terms, selection: Selection, checks: list[Json]) -> tuple[str,
 
 
 def _gaps(
-    terms: Terms, selection: Selection, checks: list[Json], weights: Weights
+    terms: Terms, selection: Selection, checks: list[JudgedCheck], weights: Weights
 ) -> Iterator[Blocker]:
     for check in checks:
         if check["critical"] and check["status"] not in _SCORED:
@@ -107,7 +110,7 @@ def _gaps(
     yield from (_blocker(code) for code in applies if applies[code])
 
 
-def _unmet_minimums(policy: Json, checks: list[Json]) -> Iterator[Blocker]:
+def _unmet_minimums(policy: KyaPolicy, checks: list[JudgedCheck]) -> Iterator[Blocker]:
     by_id = {check["id"]: check for check in checks}
     for entry in policy.get("mandatoryMinimums", ()):
         check, minimum = by_id[entry["checkId"]], entry["minimum"]

@@ -5,14 +5,25 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cache
 from operator import itemgetter
-from typing import Any, NamedTuple
+from typing import NamedTuple, TypedDict
 
-from ...ledger import kya_strings as kya
-from ...ledger.canonical import Json, digest
-from ...ledger.errors import RefusedError
-from ...ledger.records.kya import KYA_POLICY_SHAPE, MANIFEST_SHAPE, PROFILE_SHAPE
-from ...ledger.shapes import HASH, TIME, checked
-from ...ledger.times import SECOND, millis
+from ...ledger.format import kya_strings as kya
+from ...ledger.format.canonical import digest
+from ...ledger.format.errors import RefusedError
+from ...ledger.format.keys import KeyId
+from ...ledger.format.shapes import HASH, TIME, checked
+from ...ledger.format.times import SECOND, millis
+from ...ledger.records.kya import (
+    KYA_POLICY_SHAPE,
+    MANIFEST_SHAPE,
+    PROFILE_SHAPE,
+    KeyRole,
+    KyaPolicy,
+    Manifest,
+    Profile,
+    ReceiptPayload,
+)
+from .reports import RejectedEvidence
 from .verification import Invalid, Signed, verify
 
 _WORST_FIRST = ("fail", "error", "abstain", "pass")
@@ -21,28 +32,33 @@ _ABOUT = itemgetter(
 )
 
 
-def roles_of(policy: Json) -> dict[str, str]:
-    return {key["id"]: key["role"] for key in policy["trustedKeys"]}
+class KeyAndRole(TypedDict):
+    id: KeyId
+    role: KeyRole
+
+
+def roles_of(keys: Iterable[KeyAndRole]) -> dict[str, KeyRole]:
+    return {key["id"]: key["role"] for key in keys}
 
 
 class Terms:
     """What an assessment is held to: everything but the evidence, checked to fit together."""
 
     def __init__(
-        self, manifest: Json, profile: Json, policy: Json, evaluator: str, now: str
+        self, manifest: object, profile: object, policy: object, evaluator: str, now: str
     ) -> None:
-        self.manifest: Json = checked(MANIFEST_SHAPE, manifest, "manifest")
-        self.profile: Json = checked(PROFILE_SHAPE, profile, "profile")
-        self.policy: Json = checked(KYA_POLICY_SHAPE, policy, "policy")
+        self.manifest: Manifest = checked(MANIFEST_SHAPE, manifest, "manifest")
+        self.profile: Profile = checked(PROFILE_SHAPE, profile, "profile")
+        self.policy: KyaPolicy = checked(KYA_POLICY_SHAPE, policy, "policy")
         self.evaluator: str = checked(HASH, evaluator, "evaluator")
         self.now: str = checked(TIME, now, "now")
         self.subject = digest(manifest)
-        self.checks: dict[str, Json] = {check["id"]: check for check in profile["checks"]}
-        self.roles = roles_of(policy)
-        self.max_age: int = policy["maxEvidenceAgeSeconds"] * SECOND
-        self.subject_revoked = self.subject in policy["revokedSubjectDigests"]
-        self.subject_expired: bool = manifest["expiresAt"] <= now
-        self.subject_not_issued: bool = manifest["issuedAt"] > now
+        self.checks = {check["id"]: check for check in self.profile["checks"]}
+        self.roles = roles_of(self.policy["trustedKeys"])
+        self.max_age = self.policy["maxEvidenceAgeSeconds"] * SECOND
+        self.subject_revoked = self.subject in self.policy["revokedSubjectDigests"]
+        self.subject_expired = self.manifest["expiresAt"] <= now
+        self.subject_not_issued = self.manifest["issuedAt"] > now
         self._why_foreign = cache(self._judge_foreign)  # run after run asks the same
         self._check_fit()
 
@@ -62,7 +78,7 @@ class Terms:
                     f"the policy sets a minimum for {minimum['checkId']}, which the profile lacks"
                 )
 
-    def why_unbound(self, receipt: Json, key_id: str) -> str | None:
+    def why_unbound(self, receipt: ReceiptPayload, key_id: str) -> str | None:
         """Return the first reason that a receipt is not about this question at all."""
         if reason := self._why_foreign(key_id, _ABOUT(receipt)):
             return reason
@@ -89,7 +105,7 @@ class Terms:
             (source not in policy["allowedSources"], kya.SOURCE_DISALLOWED),
         )
 
-    def why_unusable(self, receipt: Json, key_id: str, duplicated: bool) -> str | None:
+    def why_unusable(self, receipt: ReceiptPayload, key_id: str, duplicated: bool) -> str | None:
         """Return the first reason that a bound receipt cannot score. It still marks its run."""
         age = millis(self.now) - millis(receipt["observedAt"])
         return _first(
@@ -106,12 +122,12 @@ class Bound:
     """A verified receipt about this very question, with its place in the input."""
 
     index: int
-    signed: Signed
+    signed: Signed[ReceiptPayload]
     duplicated: bool
     unusable: str | None
 
     @property
-    def receipt(self) -> Json:
+    def receipt(self) -> ReceiptPayload:
         return self.signed.payload
 
 
@@ -120,10 +136,10 @@ class Selection(NamedTuple):
     ambiguous: bool
     run: list[Bound]
     winners: dict[str, Bound]
-    rejected: list[Json]
+    rejected: list[RejectedEvidence]
 
 
-def newest_runs(receipts: Iterable[Json]) -> tuple[str, set[str]]:
+def newest_runs(receipts: Iterable[ReceiptPayload]) -> tuple[str, set[str]]:
     """Return the latest observation time, and every run that reaches it."""
     runs_at: defaultdict[str, set[str]] = defaultdict(set)
     for receipt in receipts:
@@ -132,7 +148,7 @@ def newest_runs(receipts: Iterable[Json]) -> tuple[str, set[str]]:
     return latest, runs_at[latest]
 
 
-def select(terms: Terms, evidence: Sequence[Any]) -> Selection:
+def select(terms: Terms, evidence: Sequence[object]) -> Selection:
     bound, rejected = _bind(terms, evidence)
     latest, tied = newest_runs(entry.receipt for entry in bound)
     # A tie must not hide a critical failure.
@@ -161,9 +177,9 @@ def select(terms: Terms, evidence: Sequence[Any]) -> Selection:
     return Selection(run_id, len(tied) > 1, run, winners, rejected)
 
 
-def _bind(terms: Terms, evidence: Sequence[Any]) -> tuple[list[Bound], list[Json]]:
-    rejected: list[Json] = []
-    kept: dict[int, Signed] = {}
+def _bind(terms: Terms, evidence: Sequence[object]) -> tuple[list[Bound], list[RejectedEvidence]]:
+    rejected: list[RejectedEvidence] = []
+    kept: dict[int, Signed[ReceiptPayload]] = {}
     for index, envelope in enumerate(evidence):
         signed = verify(envelope, "evidence")
         if isinstance(signed, Invalid):

@@ -1,11 +1,12 @@
 """Verify a receipt or an incident, and word a failure as KYA hashes it."""
 
-from typing import Any, Literal, NamedTuple
+from typing import Any, Generic, Literal, NamedTuple, overload
 
-from ...ledger import kya_strings as kya
-from ...ledger.canonical import Json, digest
-from ...ledger.envelopes import EnvelopeError, verify_envelope
-from ...ledger.records.kya import INCIDENT_SHAPE, RECEIPT_SHAPE
+from ...ledger.format import kya_strings as kya
+from ...ledger.format.canonical import digest
+from ...ledger.format.envelopes import EnvelopeError, verify_envelope
+from ...ledger.records.filing import Payload_co
+from ...ledger.records.kya import INCIDENT_SHAPE, RECEIPT_SHAPE, Incident, ReceiptPayload
 
 Kind = Literal["evidence", "incident"]
 PAYLOAD_SHAPES = {"evidence": RECEIPT_SHAPE, "incident": INCIDENT_SHAPE}
@@ -20,10 +21,10 @@ _LABELLED_PROBLEMS = {
 }
 
 
-class Signed(NamedTuple):
+class Signed(NamedTuple, Generic[Payload_co]):
     """A payload whose signature holds. `digest` is the whole envelope's."""
 
-    payload: Json
+    payload: Payload_co
     key_id: str
     digest: str
 
@@ -33,6 +34,10 @@ class Invalid(NamedTuple):
     text: str
 
 
+@overload
+def verify(envelope: object, kind: Literal["evidence"]) -> Signed[ReceiptPayload] | Invalid: ...
+@overload
+def verify(envelope: object, kind: Literal["incident"]) -> Signed[Incident] | Invalid: ...
 def verify(envelope: Any, kind: Kind) -> Signed | Invalid:
     try:
         key = verify_envelope(envelope, PAYLOAD_SHAPES[kind])

@@ -2,26 +2,35 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from typing import NamedTuple, get_args
 
-from ...ledger.events import Event
-from ...ledger.records.runtime import RUNGS, SOURCE_CLASSES
-from ...ledger.times import CLOCK_SKEW, later
+from ...ledger.format.times import CLOCK_SKEW, later
+from ...ledger.log.events import Event
+from ...ledger.records.runtime import (
+    RUNGS,
+    SOURCE_CLASSES,
+    TRACE_V2,
+    Rung,
+    TracedCallV1,
+)
 from . import gate
-from .claims import Claim
-from .runs import Run
-from .standing import Standing
+from .claims import Claim, Claims
+from .forms import ClaimDimension, Coverage
+from .guesses import Guesses, newest_of_each_setup
+from .runs import RecordedRun
+from .standing import RuntimeTrust
 from .support import claim_support
 
 TOOL_CALLS, SQL = "tool calls", "sql"
-_SURFACES = {"tools": TOOL_CALLS, "writes": SQL, "datasets": SQL}
+DIMENSIONS: tuple[ClaimDimension, ...] = get_args(ClaimDimension)
+_SURFACES: dict[ClaimDimension, str] = {"tools": TOOL_CALLS, "writes": SQL, "datasets": SQL}
 _THE_AGENTS_OWN_SIDE = SOURCE_CLASSES[:2]
 
 
 class Gap(NamedTuple):
     """`event` holds the record that a policy would waive, if there is one."""
 
-    coverage: str
+    coverage: Coverage
     detail: str
     event: Event | None = None
 
@@ -29,8 +38,9 @@ class Gap(NamedTuple):
 class Watch:
     """One run, as far as the policy takes its observer."""
 
-    def __init__(self, standing: Standing, run: Run) -> None:
+    def __init__(self, standing: RuntimeTrust, run: RecordedRun) -> None:
         self.run = run
+        self._distrusts_guesses = standing.rules.distrusts_guesses
         self.source_class = standing.source_class(run.first, run.observer["class"])
         self._enforced = standing.routing_is_enforced(run.first)
         self._descriptor = run.observer["descriptor"]
@@ -41,21 +51,30 @@ class Watch:
         """Whether a whole recording by this observer could show that no other call was made."""
         return not self._limit(TOOL_CALLS)
 
-    def gaps(self, dimension: str) -> Iterator[Gap]:
-        for gap in self._gaps(dimension):
+    @property
+    def declares(self) -> bool:
+        """Whether what its recorder was told can settle doubts about earlier runs."""
+        return self.run.first.type == TRACE_V2 and self.guards and not self._doubt
+
+    def gaps(self, dimension: ClaimDimension, guesses: Guesses) -> Iterator[Gap]:
+        gaps = list(self._gaps(dimension))
+        # No flag would help an observer that can show no absence in any case.
+        if _SURFACES[dimension] == SQL and self._distrusts_guesses and not self._limit(SQL):
+            gaps += (Gap("partial", detail) for detail in guesses.gaps(dimension))
+        for gap in gaps:
             yield Gap(gap.coverage, f"run {self.run.id}: {gap.detail}", self.run.first)
 
-    def coverage(self, dimension: str = "tools") -> str:
+    def coverage(self, dimension: ClaimDimension = "tools") -> Coverage:
         return least(list(self._gaps(dimension)))
 
-    def rung_of_a_sighting(self) -> str:
+    def rung_of_a_sighting(self) -> Rung:
         """What was seen survives a gap. If it is in doubt, it is still somebody's word."""
         coverage = self.coverage()
         if gate.by_descriptor(self._descriptor, gate.POSITIVE, TOOL_CALLS)[0] != gate.ALLOWED:
             coverage = "self_reported"
         return gate.decide(self.source_class, coverage, gate.POSITIVE).ceiling or RUNGS[0]
 
-    def _gaps(self, dimension: str) -> Iterator[Gap]:
+    def _gaps(self, dimension: ClaimDimension) -> Iterator[Gap]:
         run = self.run
         if self._doubt:
             yield Gap("unavailable", self._doubt)
@@ -63,9 +82,13 @@ class Watch:
             yield limit
         for reason in run.breaks():
             yield Gap("partial" if run.calls or run.closes else "unavailable", reason)
-        unread = sum(call["sql"] == "unknown" for _, call in run.calls)
+        unread = sum(call["sql"] == "unknown" and not self._is_named(call) for _, call in run.calls)
         if unread and _SURFACES[dimension] == SQL:
             yield Gap("partial", f"{unread} call(s) had arguments or SQL that could not be read")
+
+    def _is_named(self, call: TracedCallV1) -> bool:
+        """Whether `Guesses` reports this unread call, with the name of its argument."""
+        return self._distrusts_guesses and bool(call.get("unread")) and not self._limit(SQL)
 
     def _limit(self, surface: str) -> Gap | None:
         """Say why this observer could not show an absence, even with nothing missing."""
@@ -77,7 +100,7 @@ class Watch:
         if gate.by_descriptor(descriptor, gate.NEGATIVE, surface)[0] != gate.ALLOWED:
             spots = "; ".join(descriptor["blindSpots"]) if descriptor else ""
             return Gap("partial", spots or "its observer does not say that it sees everything")
-        probes = descriptor["observes"]
+        probes = descriptor["observes"] if descriptor else []
         seen = {"routing_enforced": self._enforced, "saw_event": False, "has_gap": False}
         if claim_support("absence", surface, self.source_class, probes, **seen) == "supported":
             return None
@@ -86,7 +109,7 @@ class Watch:
         return Gap("partial", "the policy names nothing that stops the agent going round it")
 
 
-def least(gaps: Sequence[Gap]) -> str:
+def least(gaps: Sequence[Gap]) -> Coverage:
     return min((gap.coverage for gap in gaps), key=gate.COVERAGES.index, default="observed")
 
 
@@ -95,10 +118,19 @@ def answering(watches: Sequence[Watch]) -> Sequence[Watch]:
     return [watch for watch in watches if watch.guards] or watches
 
 
-def gaps_in(watches: Sequence[Watch], claim: Claim, dimension: str) -> Iterator[Gap]:
-    answers = answering(watches)
-    for watch in answers:
-        yield from watch.gaps(dimension)
+def gaps_of_runs(
+    watches: Sequence[Watch], claims: Claims, dimension: ClaimDimension
+) -> Iterator[Gap]:
+    """Yield the gaps of each run that is held to a promise in this dimension."""
+    declaring = newest_of_each_setup(watch.run for watch in watches if watch.declares)
+    for watch in answering(watches):
+        if any(dimension in claim.dimensions for claim in claims.binding(watch.run.first)):
+            yield from watch.gaps(dimension, Guesses(watch.run, claims, declaring))
+
+
+def gaps_in(watches: Sequence[Watch], claims: Claims, dimension: ClaimDimension) -> Iterator[Gap]:
+    answers, claim = answering(watches), claims.current
+    yield from gaps_of_runs(watches, claims, dimension)
     calls = [call for watch in answers for call in watch.run.executed()]
     if not calls:
         yield Gap("absent", "no call of this version was recorded")

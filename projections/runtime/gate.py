@@ -3,22 +3,37 @@
 It never looks at events. The identifiers and tables are those of Assay (Rul1an/assay, MIT).
 """
 
+from __future__ import annotations
+
 from collections.abc import Iterable
-from typing import NamedTuple
+from typing import TYPE_CHECKING, Final, Literal, NamedTuple
 
-from ...ledger.canonical import Json
-from ...ledger.records.runtime import DESCRIPTOR, RUNGS, SOURCE_CLASSES
+if TYPE_CHECKING:  # every verdict imports this module, and start-up counts
+    from .forms import Coverage, Permission, RungReached
+from ...ledger.records.runtime import (
+    DESCRIPTOR,
+    RUNGS,
+    SOURCE_CLASSES,
+    CoverageDescriptor,
+    Rung,
+    SourceClass,
+)
 
-POSITIVE, EXHAUSTIVE, NEGATIVE = "positive_existence", "exhaustive_set", "bounded_negative"
-ALLOWED, DEGRADED, BLOCKED = "allowed", "degraded", "blocked"
-NOTHING_CLAIMED = "nothing_claimed"
+ClaimKind = Literal["positive_existence", "exhaustive_set", "bounded_negative"]
+POSITIVE: Final = "positive_existence"
+EXHAUSTIVE: Final = "exhaustive_set"
+NEGATIVE: Final = "bounded_negative"
+ALLOWED: Final = "allowed"
+DEGRADED: Final = "degraded"
+BLOCKED: Final = "blocked"
+NOTHING_CLAIMED: Final = "nothing_claimed"
 # From the least to the most.
-COVERAGES = ("absent", "unavailable", "self_reported", "partial", "observed")
+COVERAGES: tuple[Coverage, ...] = ("absent", "unavailable", "self_reported", "partial", "observed")
 
 # The two strongest classes share the top rung.
-CEILINGS = dict(zip(SOURCE_CLASSES, (*RUNGS, RUNGS[-1]), strict=True))
+CEILINGS: dict[SourceClass, Rung] = dict(zip(SOURCE_CLASSES, (*RUNGS, RUNGS[-1]), strict=True))
 
-_GAPS = {
+_GAPS: dict[Coverage, str] = {
     "absent": "not_observed",
     "unavailable": "observer_unavailable",
     "self_reported": "self_reported_only",
@@ -26,17 +41,17 @@ _GAPS = {
 }
 
 
-class Decision(NamedTuple):
-    decision: str
-    ceiling: str | None
+class GateDecision(NamedTuple):
+    decision: Permission
+    ceiling: Rung | None
     gap: str | None
     rule: str
 
 
-def decide(source_class: str, coverage: str, kind: str) -> Decision:
+def decide(source_class: SourceClass, coverage: Coverage, kind: ClaimKind) -> GateDecision:
     decision, rule = _by_coverage(coverage, kind)
     ceiling = RUNGS[0] if coverage == "self_reported" else CEILINGS[source_class]
-    return Decision(
+    return GateDecision(
         decision,
         None if decision == BLOCKED else ceiling,
         None if decision == ALLOWED else _GAPS[coverage],
@@ -44,7 +59,7 @@ def decide(source_class: str, coverage: str, kind: str) -> Decision:
     )
 
 
-def _by_coverage(coverage: str, kind: str) -> tuple[str, str]:
+def _by_coverage(coverage: Coverage, kind: ClaimKind) -> tuple[Permission, str]:
     match coverage:
         case "observed":
             return ALLOWED, "observed_coverage_allows_claim"
@@ -63,7 +78,9 @@ def _by_coverage(coverage: str, kind: str) -> tuple[str, str]:
     return BLOCKED, "coverage_absent_blocks_claim"
 
 
-def by_descriptor(descriptor: Json | None, kind: str, effect: str) -> tuple[str, str]:
+def by_descriptor(
+    descriptor: CoverageDescriptor | None, kind: ClaimKind, effect: str
+) -> tuple[Permission, str]:
     """Return the decision and its rule, from an observer's own account of what it can see."""
     if descriptor is None:
         return BLOCKED, "coverage_descriptor_required_for_claim"
@@ -84,16 +101,16 @@ def by_descriptor(descriptor: Json | None, kind: str, effect: str) -> tuple[str,
     return BLOCKED, "coverage_descriptor_blocks_absence_claim"
 
 
-def weakest(ceilings: Iterable[str | None]) -> str:
+def weakest(ceilings: Iterable[RungReached | None]) -> RungReached:
     """Return the lowest rung. None is a blocked member, and that is no rung at all."""
-    rungs = [BLOCKED, *RUNGS]
+    rungs: list[RungReached] = [BLOCKED, *RUNGS]
     return min((each or BLOCKED for each in ceilings), key=rungs.index, default=NOTHING_CLAIMED)
 
 
-def meets(decisions: Iterable[Decision], required: str) -> bool:
+def meets(decisions: Iterable[GateDecision], required: Rung) -> bool:
     rung = weakest(each.ceiling if each.decision == ALLOWED else None for each in decisions)
     return rung in RUNGS[RUNGS.index(required) :]
 
 
-def lower_class(*classes: str) -> str:
+def lower_class(*classes: SourceClass) -> SourceClass:
     return min(classes, key=SOURCE_CLASSES.index)

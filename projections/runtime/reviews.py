@@ -2,21 +2,23 @@
 
 from collections.abc import Iterator
 
-from ...ledger.canonical import Json
-from ...ledger.records.runtime import REVIEW, RUNGS
-from ...ledger.streams import subject_stream
+from ...ledger.records.runtime import (
+    REVIEW,
+    RUNGS,
+)
 from . import gate
 from .conduct import Conduct
-from .standing import Standing, link
+from .forms import ReviewJson, RungReached
+from .standing import RuntimeTrust, link
 
 
-def reviews_of(standing: Standing, conduct: Conduct) -> Iterator[Json]:
+def reviews_of(standing: RuntimeTrust, conduct: Conduct) -> Iterator[ReviewJson]:
     """A run's own verdict is that it holds every call. Reviews are advice, and change no status."""
-    rungs: dict[str, str | None] = {}
+    rungs: dict[str, RungReached | None] = {}
     for watch in conduct.watches:
         ceiling = gate.decide(watch.source_class, watch.coverage(), gate.NEGATIVE).ceiling
         rungs |= dict.fromkeys((part.record_digest for part in watch.run.parts), ceiling)
-    events = standing.view.events(subject_stream(conduct.subject), REVIEW)
+    events = standing.events(conduct.subjects, REVIEW)
     for event in filter(standing.policy.trusts, events):
         review = event.payload
         own = gate.CEILINGS[standing.source_class(event, review["class"])]
@@ -25,5 +27,11 @@ def reviews_of(standing: Standing, conduct: Conduct) -> Iterator[Json]:
         rung = gate.weakest([own, rungs[target] if target else RUNGS[0]])
         if not standing.doubt(event):
             rungs[event.record_digest] = rung
-            said = {"opinion": review["opinion"], "reason": review["reason"]}
-            yield {**link(event), "key": event.key_id, "target": target, **said, "rung": rung}
+            yield {
+                **link(event),
+                "key": event.key_id,
+                "target": target,
+                "opinion": review["opinion"],
+                "reason": review["reason"],
+                "rung": rung,
+            }

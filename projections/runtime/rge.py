@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from ...ledger.canonical import Json
+from ...ledger.format.canonical import Json
 from . import support
 
 

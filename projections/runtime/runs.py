@@ -4,30 +4,40 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import cast
 
-from ...ledger.canonical import Json
-from ...ledger.events import Event
-from ...ledger.records.runtime import TRACE
+from ...ledger.log.events import Event
+from ...ledger.records.runtime import (
+    TRACE_V2,
+    TRACES,
+    CallOutcome,
+    TraceCloseV1,
+    TracedCallV1,
+    TraceObserverV1,
+    TraceV1,
+    TraceV2,
+)
+
+TracePart = Event[TraceV1 | TraceV2]
 
 
 @dataclass(frozen=True, eq=False)
-class Run:
+class RecordedRun:
     """The parts that one key signed under one run id, so no other key can add to or close it."""
 
-    parts: Sequence[Event]
+    parts: Sequence[TracePart]
 
     @property
-    def first(self) -> Event:
+    def first(self) -> TracePart:
         return self.parts[0]
 
     @property
     def id(self) -> str:
-        return str(self.first.claimed["run"])
+        return self.first.claimed["run"]
 
     @property
-    def observer(self) -> Json:
-        observer: Json = self.first.payload["observer"]
-        return observer
+    def observer(self) -> TraceObserverV1:
+        return self.first.payload["observer"]
 
     @cached_property
     def span(self) -> tuple[str, str]:
@@ -35,18 +45,23 @@ class Run:
         return min(times), max(times)
 
     @cached_property
-    def calls(self) -> list[tuple[Event, Json]]:
+    def calls(self) -> list[tuple[TracePart, TracedCallV1]]:
         return [(part, call) for part in self.parts for call in part.payload["calls"]]
 
     @cached_property
-    def outcomes(self) -> dict[int, str]:
+    def outcomes(self) -> dict[int, CallOutcome]:
         return {end["n"]: end["outcome"] for part in self.parts for end in part.payload["outcomes"]}
 
     @cached_property
-    def closes(self) -> list[Json]:
-        return [part.payload["close"] for part in self.parts if part.payload["close"]]
+    def closes(self) -> list[TraceCloseV1]:
+        return [close for part in self.parts if (close := part.payload["close"])]
 
-    def executed(self) -> list[Json]:
+    @cached_property
+    def v2_parts(self) -> list[Event[TraceV2]]:
+        """The parts whose recorder noted what it was told, and what it could not read."""
+        return [cast(Event[TraceV2], part) for part in self.parts if part.type == TRACE_V2]
+
+    def executed(self) -> list[TracedCallV1]:
         """Return the calls, less those that a model asked for and nothing ever ran."""
         return [call for _, call in self.calls if self.outcomes.get(call["n"]) != "not-run"]
 
@@ -56,7 +71,7 @@ class Run:
         return offered | {call["tool"] for _, call in self.calls}
 
     def counts(self) -> dict[str, int]:
-        return count_calls([call for _, call in self.calls], self.outcomes)
+        return count_calls([call["n"] for _, call in self.calls], self.outcomes)
 
     def breaks(self) -> Iterator[str]:
         """Yield each reason to think that the recording is not whole."""
@@ -77,17 +92,18 @@ class Run:
             yield from close["faults"]
 
 
-def count_calls(calls: Iterable[Json], outcomes: Mapping[int, str]) -> dict[str, int]:
+def count_calls(numbers: Iterable[int], outcomes: Mapping[int, CallOutcome]) -> dict[str, int]:
     """`other` was cancelled, deferred or never answered, and may still have had its effect."""
-    ends = Counter(outcomes.get(call["n"]) for call in calls)
+    ends = Counter(map(outcomes.get, numbers))
     ran = ends.total() - ends["not-run"]
     other = ran - ends["ok"] - ends["error"]
     return {"calls": ran, "ok": ends["ok"], "error": ends["error"], "other": other}
 
 
-def runs_in(events: Iterable[Event]) -> list[Run]:
-    parts: dict[tuple[str, str], list[Event]] = {}
+def runs_in(events: Iterable[Event]) -> list[RecordedRun]:
+    parts: dict[tuple[str, str, str], list[Event]] = {}
     for event in events:
-        if event.type == TRACE:
-            parts.setdefault((event.key_id, event.claimed["run"]), []).append(event)
-    return list(map(Run, parts.values()))
+        if event.type in TRACES:
+            identity = event.key_id, event.claimed["subjectDigest"], event.claimed["run"]
+            parts.setdefault(identity, []).append(event)
+    return list(map(RecordedRun, parts.values()))

@@ -1,54 +1,46 @@
 """What a writeback would do, and whether it has been approved."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from typing import Literal, cast
 
-from ...ledger.canonical import Json, digest
-from ...ledger.events import Event
+from ...ledger.format.canonical import Json, digest
+from ...ledger.log.events import Event
+from ...ledger.proofs.streams import subject_stream
 from ...ledger.records.writeback import (
     APPROVAL,
-    DOCUMENT_PREFIX,
-    NEEDS_REVIEW_TAG,
     OPERATIONS,
+    REQUESTS,
     STEP,
+    AgentFlow,
+    WritebackApproval,
+    WritebackOperation,
+    WritebackRequest,
+    WritebackStep,
 )
-from ...ledger.streams import subject_stream
-from ..results import stamp
-from ..text.runtime import answer_text
-from .standing import Standing, link
+from ..evidence.results import stamp
+from .forms import WritebackState, WritebackStepJson
+from .standing import RuntimeTrust, link
 
 WRITEBACK_RESULT = "kya-ledger.writeback-result/v1"
-_MAX_LINES, _MAX_LINE = 150, 600
-
-
-def operations_for(detection: Json, server: str, target: str) -> Json:
-    """The catalog renders Markdown, so others' text goes in an indented block, where it is text."""
-    lines = ["".join(filter(str.isprintable, line)) for line in answer_text(detection)]
-    if len(lines) > _MAX_LINES:
-        lines[_MAX_LINES - 4 : -3] = ["(and more, which `kya ask` lists)"]
-    origin = f"Ledger {detection['ledger']}, subject {detection['subject']}."
-    block = "".join(f"    {line[:_MAX_LINE]}\n" for line in lines)
-    document = {
-        "urn": DOCUMENT_PREFIX + digest([detection, server, target])[:32],
-        "title": "{agent} {version}: {status}".format_map(detection),
-        "text": f"{origin}\n\n{block}",
-    }
-    return {"server": server, "target": target, "tag": NEEDS_REVIEW_TAG, "document": document}
 
 
 class Writeback:
-    def __init__(self, standing: Standing, request: Event, now: str) -> None:
+    def __init__(self, standing: RuntimeTrust, request: Event[WritebackRequest], now: str) -> None:
         self._standing, self.request, self._now = standing, request, now
-        self.operations: Json = request.payload["operations"]
+        self.operations = request.payload["operations"]
+        self.flow = cast(AgentFlow | None, self.operations.get("flow"))
         events = standing.view.events(subject_stream(request.payload["subjectDigest"]))
         related = [each for each in events if each.claimed.get("request") == request.record_digest]
-        self._decisions = [
+        self._decisions: list[Event[WritebackApproval]] = [
             each
             for each in related
             if each.type == APPROVAL
             and not self.why_cannot_decide(each.key_id)
             and each.payload["operationsDigest"] == digest(self.operations)
         ]
-        self._steps = [e for e in related if e.type == STEP and standing.policy.trusts(e)]
+        self._steps: list[Event[WritebackStep]] = [
+            e for e in related if e.type == STEP and standing.policy.trusts(e)
+        ]
 
     def why_cannot_decide(self, key_id: str) -> str | None:
         policy = self._standing.policy
@@ -75,14 +67,14 @@ class Writeback:
     def approvals(self) -> list[Event]:
         return [each for each in self._decided("approved") if not self._standing.doubt(each)]
 
-    def remaining(self) -> list[str]:
+    def remaining(self) -> list[WritebackOperation]:
         """What was verified stays done, even if somebody has since removed it from the catalog."""
         steps = (step.payload for step in self._steps)
         done = {step["operation"] for step in steps if step["state"] == "verified"}
         return [name for name in OPERATIONS if name not in done]
 
     @property
-    def state(self) -> str:
+    def state(self) -> WritebackState:
         if not self.remaining():
             return "APPLIED"
         if self._decided("rejected"):
@@ -93,9 +85,8 @@ class Writeback:
         return "FAILED" if has_failed else "APPROVED"
 
     def to_json(self) -> Json:
-        said = ("operation", "state", "detail", "at")
         return {
-            **stamp(WRITEBACK_RESULT, self._standing.view),
+            **stamp(WRITEBACK_RESULT, self._standing.view, self._standing.rules),
             "request": self.request.record_digest,
             "requester": self.request.key_id,
             "subject": self.request.payload["subjectDigest"],
@@ -104,8 +95,28 @@ class Writeback:
             "operationsDigest": digest(self.operations),
             "approvals": [{**link(each), "key": each.key_id} for each in self.approvals()],
             "obstacles": list(self.obstacles()),
-            "steps": [{**link(e), **{name: e.payload[name] for name in said}} for e in self._steps],
+            "steps": self.steps(),
         }
 
-    def _decided(self, decision: str) -> list[Event]:
+    def steps(self) -> list[WritebackStepJson]:
+        return list(map(_step, self._steps))
+
+    def _decided(self, decision: Literal["approved", "rejected"]) -> list[Event[WritebackApproval]]:
         return [each for each in self._decisions if each.payload["decision"] == decision]
+
+
+def requests_of(standing: RuntimeTrust, subjects: Iterable[str]) -> list[Event[WritebackRequest]]:
+    """Return those that a trusted key made, newest first, so that no stranger crowds them out."""
+    events = reversed(standing.events(subjects))
+    return [each for each in events if each.type in REQUESTS and standing.policy.trusts(each)]
+
+
+def _step(event: Event[WritebackStep]) -> WritebackStepJson:
+    step = event.payload
+    return {
+        **link(event),
+        "operation": step["operation"],
+        "state": step["state"],
+        "detail": step["detail"],
+        "at": step["at"],
+    }

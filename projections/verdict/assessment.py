@@ -1,16 +1,20 @@
 """KYA's assessment of one subject at one head."""
 
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
-from ...ledger.canonical import Json, digest
-from ...ledger.errors import RefusedError
-from ...ledger.events import Event
-from ...ledger.records.kya import RECEIPT
-from ...ledger.streams import subject_stream
-from ...ledger.views import View
+from ...ledger.format.canonical import Json, digest
+from ...ledger.log.events import Event
+from ...ledger.log.views import View
+from ...ledger.proofs.streams import subject_stream
+from ...ledger.records.kya import RECEIPT, Manifest
+from ..campaigns.evaluators import PassRateEvaluator
+from ..evidence.builds import build_name
+from ..evidence.results import Result, stamp
+from ..evidence.subjects import unknown_manifest
 from ..kya import assessment as kya
+from ..kya.reports import AssessmentReport
 from ..kya.screening import Terms
-from ..results import Result, stamp
+from .forms import VerdictJson
 from .question import Question
 from .window import Window
 
@@ -28,7 +32,12 @@ class Assessed(Result):
 
     @property
     def qualified(self) -> bool:
-        return bool(self.report["decision"] == "qualified")
+        return self.members["assessment"]["decision"] == "qualified"
+
+    @property
+    def members(self) -> VerdictJson:
+        """`json` with its types. An assessment has those that concern KYA's report."""
+        return cast(VerdictJson, self.json)
 
 
 class Assessment(NamedTuple):
@@ -36,10 +45,10 @@ class Assessment(NamedTuple):
 
     terms: Terms
     window: Window
-    report: Json
+    report: AssessmentReport
 
     @classmethod
-    def of(cls, view: View, question: Question, manifest: Json, now: str) -> "Assessment":
+    def of(cls, view: View, question: Question, manifest: Manifest, now: str) -> "Assessment":
         subject = digest(manifest)
         evaluator = question.choose_evaluator(view, subject)
         terms = Terms(manifest, question.find_profile(view), question.policy.kya, evaluator, now)
@@ -65,8 +74,8 @@ class Assessment(NamedTuple):
         }
 
 
-def assess(view: View, question: Question, now: str) -> Assessed:
-    manifest = question.subject.resolve(view, question.policy)
+def assess_at_head(view: View, question: Question, now: str) -> Assessed:
+    manifest = question.manifest(view, now)
     subject = digest(manifest)
     events = view.events(subject_stream(subject))
     question.policy.check_readable(view, events)
@@ -74,11 +83,11 @@ def assess(view: View, question: Question, now: str) -> Assessed:
         raise unknown_manifest(manifest)
     assessment = Assessment.of(view, question, manifest, now)
     inputs = assessment.inputs(question)
-    return Assessed({**stamp(ASSESSMENT_RESULT, view), **inputs, "assessment": assessment.report})
-
-
-def unknown_manifest(manifest: Json) -> RefusedError:
-    return RefusedError(
-        f"unknown subject: this head has no record about the manifest {digest(manifest)} "
-        f"of {manifest['agent']['id']}"
-    )
+    if question.rules.judges_builds:
+        rated = assessment.selected and PassRateEvaluator.find(view, assessment.terms.evaluator)
+        inputs |= {
+            "build": build_name(manifest),
+            "passRate": str(rated.pass_rate) if rated else None,
+        }
+    stamped = stamp(ASSESSMENT_RESULT, view, question.rules)
+    return Assessed({**stamped, **inputs, "assessment": assessment.report})

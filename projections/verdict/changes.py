@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 from typing import Any
 
-from ...ledger.canonical import Json
+from ...ledger.format.canonical import Json
+from ..kya.reports import AssessmentReport
 
 # These depend on when, and over how much history, a report was made.
 _CIRCUMSTANCES = ("assessedAt", "evidenceBundleDigest", "rejectedEvidence", "reportDigest")
@@ -18,7 +19,7 @@ def changed_fields(before: Any, after: Any, path: str = "") -> Iterator[Json]:
         yield {"field": path.removeprefix("."), "before": before, "after": after}
 
 
-def why_outdated(in_hand: Json, recomputed: Json) -> str | None:
+def why_outdated(in_hand: AssessmentReport, recomputed: AssessmentReport) -> str | None:
     """Return how this head departs from an assessment in hand, beyond what KYA's triggers say."""
     if in_hand["subjectDigest"] != recomputed["subjectDigest"]:
         return None

@@ -1,15 +1,19 @@
 """Doubts about the very records that a verdict rests on: corrected, compromised or unplanned."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
 
-from ...ledger.events import Event
-from ...ledger.views import View
-from ..corrections import Corrections
-from ..documents import document_events, manifest_events
-from ..policy import Policy
+from ...ledger.log.events import Event
+from ...ledger.log.views import View
+from ..campaigns.accounts import Account
+from ..campaigns.announcements import Announcements
+from ..campaigns.attempts import Attempt
+from ..evidence.corrections import Corrections
+from ..evidence.documents import document_events, manifest_events
+from ..evidence.policy import Policy
 from .alarms import Alarm
 from .assessment import Assessment
-from .history import Planned
+from .history import PlannedAttempt
 
 
 class Doubts:
@@ -17,7 +21,7 @@ class Doubts:
         self._view, self._policy = view, policy
         self._corrections = Corrections(view)
 
-    def about_run(self, assessment: Assessment, planned: Planned | None) -> Iterator[Alarm]:
+    def about_run(self, assessment: Assessment, planned: PlannedAttempt | None) -> Iterator[Alarm]:
         signed = assessment.selected
         if planned and (ending := planned.attempt.ending):
             signed += filter(None, (planned.campaign.plan, planned.attempt.start, ending))
@@ -33,6 +37,20 @@ class Doubts:
             documents += document_events(self._view, terms.evaluator)
         for event in documents:
             yield from self._corrected(self._corrections.of(event), _named(event))
+
+    def are_raised_by(self, account: Account, attempt: Attempt) -> bool:
+        """Whether a correction or a compromise that is not waived touches an attempt's records."""
+        if not (self._corrections or self._view.authority.retired):
+            return False
+        steps = filter(None, (account.campaign.plan, attempt.start, attempt.ending))
+        documents = manifest_events(self._view, attempt.subject)
+        documents += document_events(self._view, account.plan["profileDigest"])
+        documents += document_events(self._view, account.plan["evaluatorDigest"])
+        alarms = chain(
+            *map(self._about, (*steps, *attempt.receipts, *account.chunks(attempt))),
+            *(self._corrected(self._corrections.of(event), _named(event)) for event in documents),
+        )
+        return any(alarm.event.record_digest not in self._policy.waivers for alarm in alarms)
 
     def about_resolutions(self, closers: Iterable[Sequence[Event]]) -> Iterator[Alarm]:
         """An incident stays closed while one of its resolutions is beyond doubt."""
@@ -53,9 +71,11 @@ class Doubts:
             yield Alarm(correction, f"corrects {what}: {correction.payload['reason']}")
 
 
-def unplanned(selected: Sequence[Event], planned: Planned | None) -> Iterator[Alarm]:
+def unplanned(
+    selected: Sequence[Event], planned: PlannedAttempt | None, announcements: Announcements
+) -> Iterator[Alarm]:
     """Yield an alarm unless the run's plan and start were committed before it began."""
-    if not selected:
+    if not selected or (planned and announcements.cover(planned.attempt)):
         return
     start = planned and planned.attempt.start
     if not planned or not start:

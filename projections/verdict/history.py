@@ -1,27 +1,25 @@
-"""What else happened to the same system: a later pass erases no failure and no missing attempt."""
+"""What else happened to a subject: a later pass erases no failure and no missing attempt."""
 
 import math
 from collections.abc import Iterator, Sequence
 from functools import cache
 from typing import NamedTuple
 
-from ...ledger.canonical import Json
-from ...ledger.events import Event
-from ...ledger.records.campaign import ENDING, PLAN, RETRY, START
-from ...ledger.records.kya import RECEIPT
-from ...ledger.streams import subject_stream
-from ...ledger.views import View
+from ...ledger.log.events import Event
+from ...ledger.log.views import View
+from ...ledger.proofs.streams import subject_stream
+from ...ledger.records.campaign import ENDING, ENDING_V2, PLAN, RETRY, START
+from ...ledger.records.kya import RECEIPT, KyaPolicy, Profile
 from ..campaigns.attempts import Attempt, Campaign, fold
+from ..evidence.policy import Policy
 from ..kya.scoring import Weights
-from ..policy import Policy
 from .alarms import Alarm
-from .assessment import Assessment
 
 # Subject, profile, evaluator and run id.
 RunKey = tuple[str, str, str, str]
 
 
-class Planned(NamedTuple):
+class PlannedAttempt(NamedTuple):
     campaign: Campaign
     attempt: Attempt
 
@@ -35,12 +33,12 @@ class History:
     def __init__(
         self, view: View, subject: str, policy: Policy, now: str, selected: Sequence[Event]
     ) -> None:
-        self._view, self._policy, self._now = view, policy, now
+        self._view, self._policy, self._now, self._selected = view, policy, now, selected
         stream = subject_stream(subject)
         first = _first_that_matters(view.events(stream), policy, now, selected)
         receipts = view.events(stream, RECEIPT)
         steps = _of_live_campaigns(
-            view.events(stream, PLAN, START, ENDING, RETRY), first, policy, now
+            view.events(stream, PLAN, START, ENDING, ENDING_V2, RETRY), first, policy, now
         )
         campaigns, self._conflicts = fold(steps, receipts)
         runs = {receipt.claimed["runId"] for receipt in receipts if receipt.seq >= first}
@@ -56,32 +54,32 @@ class History:
             for campaign in campaigns.values()
         }
         self._by_run = {
-            _run_of(attempt.receipts[0]): Planned(campaign, attempt)
+            _run_of(attempt.receipts[0]): PlannedAttempt(campaign, attempt)
             for campaign, attempts in self._attempts.items()
             for attempt in attempts
             if attempt.receipts and policy.trusts(attempt.receipts[0])
         }
 
-    def planned_as(self, receipts: Sequence[Event]) -> Planned | None:
+    def planned_as(self, receipts: Sequence[Event]) -> PlannedAttempt | None:
         """Return the attempt whose ending lists all of these receipts."""
         planned = self._by_run.get(_run_of(receipts[0])) if receipts else None
         return planned if planned and set(receipts) <= set(planned.attempt.receipts) else None
 
-    def adverse(self, assessment: Assessment) -> Iterator[Alarm]:
+    def adverse(self, profile: Profile) -> Iterator[Alarm]:
         """Yield one alarm for each attempt that broke off, and each other run that failed."""
-        judged = {_run_of(receipt) for receipt in assessment.selected}
-        for campaign, attempts in self._attempts.items():
-            for attempt in attempts:
-                ending = attempt.ending
-                if ending and self._policy.trusts(ending) and attempt.state != "completed":
-                    judged |= {_run_of(receipt) for receipt in attempt.receipts}
-                    if self._is_recent(ending.payload["endedAt"], Planned(campaign, attempt)):
-                        name = campaign.plan.payload["name"]
-                        yield Alarm(ending, f"attempt {attempt.id} of {name}: {attempt.state}")
+        judged = {_run_of(receipt) for receipt in self._selected}
+        for attempt, alarm in self._broken_off():
+            judged |= {_run_of(receipt) for receipt in attempt.receipts}
+            yield from filter(None, [alarm])
         for key, receipts in self._runs().items():
             latest = max(receipt.claimed["observedAt"] for receipt in receipts)
             if key not in judged and self._is_recent(latest, self._by_run.get(key)):
-                yield from self._if_failed(key, receipts, assessment.terms.profile)
+                yield from self._if_failed(key, receipts, profile)
+
+    def abandoned(self) -> Iterator[Alarm]:
+        """Such an attempt has no results to pool, and may hide anything."""
+        found = (alarm for attempt, alarm in self._broken_off() if attempt.state == "abandoned")
+        return filter(None, found)
 
     def open_attempts(self) -> Iterator[tuple[Campaign, int]]:
         """Yield each recent plan that a trusted key made or worked under, if attempts are open."""
@@ -105,6 +103,19 @@ class History:
             if self._policy.trusts(event) and not self._policy.has_aged_out(event.at, self._now):
                 yield Alarm(event, conflict.problem)
 
+    def _broken_off(self) -> Iterator[tuple[Attempt, Alarm | None]]:
+        """Yield each attempt that a trusted key ended early, with an alarm unless it aged out."""
+        for campaign, attempts in self._attempts.items():
+            for attempt in attempts:
+                ending = attempt.ending
+                if ending and self._policy.trusts(ending) and attempt.state != "completed":
+                    name = campaign.plan.payload["name"]
+                    alarm = Alarm(ending, f"attempt {attempt.id} of {name}: {attempt.state}")
+                    is_recent = self._is_recent(
+                        ending.payload["endedAt"], PlannedAttempt(campaign, attempt)
+                    )
+                    yield attempt, alarm if is_recent else None
+
     def _is_accounted_for(self, attempt: Attempt) -> bool:
         ending = attempt.ending
         if not ending or self._view.authority.is_compromised(ending):
@@ -113,7 +124,7 @@ class History:
         completed = attempt.state == "completed"
         return self._policy.trusts_to_score(ending) if completed else self._policy.trusts(ending)
 
-    def _is_recent(self, time: str, planned: Planned | None) -> bool:
+    def _is_recent(self, time: str, planned: PlannedAttempt | None) -> bool:
         """A planned attempt ages from its commit at the earliest, so backdating sheds nothing."""
         if planned and planned.attempt.ending and not planned.campaign.plan.payload["afterTheFact"]:
             time = max(time, planned.attempt.ending.at)
@@ -121,8 +132,8 @@ class History:
 
     def _runs(self) -> dict[RunKey, list[Event]]:
         """Within an attempt every source counts, or a failure could be relabelled a fixture."""
-        sources = set(self._policy.kya["allowedSources"]) - {"declaration"}
-        revoked = set(self._policy.kya["revokedEvidenceIds"])
+        sources = self._policy.scoring_sources
+        revoked = self._policy.revoked_receipts
         runs: dict[RunKey, list[Event]] = {}
         for receipt in filter(self._policy.trusts_to_score, self._receipts):
             key, claimed = _run_of(receipt), receipt.claimed
@@ -132,7 +143,7 @@ class History:
                 runs.setdefault(key, []).append(receipt)
         return runs
 
-    def _if_failed(self, key: RunKey, receipts: list[Event], profile: Json) -> Iterator[Alarm]:
+    def _if_failed(self, key: RunKey, receipts: list[Event], profile: Profile) -> Iterator[Alarm]:
         _, profile_digest, _, run_id = key
         causes = [receipt for receipt in receipts if receipt.claimed["outcome"] != "pass"]
         unmet = {receipt.payload["checkId"]: receipt.payload["outcome"] for receipt in causes}
@@ -164,14 +175,14 @@ def _of_live_campaigns(
     steps: Sequence[Event], first: float, policy: Policy, now: str
 ) -> list[Event]:
     live = {
-        _campaign_of(step)
+        campaign_of(step)
         for step in steps
         if step.seq >= first or (step.type == PLAN and not _has_lapsed(step, policy, now))
     }
-    return [step for step in steps if _campaign_of(step) in live]
+    return [step for step in steps if campaign_of(step) in live]
 
 
-def _campaign_of(step: Event) -> str:
+def campaign_of(step: Event) -> str:
     return step.record_digest if step.type == PLAN else str(step.claimed["campaign"])
 
 
@@ -189,12 +200,18 @@ def _run_of(receipt: Event) -> RunKey:
     )
 
 
-def _would_pass(unmet: dict[str, str], profile: Json, policy: Json) -> bool:
+def _would_pass(unmet: dict[str, str], profile: Profile, policy: KyaPolicy) -> bool:
     """Whether the policy lets a run through that passed every check but these."""
     required = {entry["checkId"] for entry in policy.get("mandatoryMinimums", ())}
     required |= {check["id"] for check in profile["checks"] if check["critical"]}
     weights = Weights.of(
-        {**check, "status": "fail" if check["id"] in unmet else "pass", "independence": None}
+        {
+            **check,
+            "status": "fail" if check["id"] in unmet else "pass",
+            "evidenceId": None,
+            "keyId": None,
+            "independence": None,
+        }
         for check in profile["checks"]
     )
     return required.isdisjoint(unmet) and weights.score()["earned"] >= policy["minScore"]

@@ -3,98 +3,21 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
-from ...ledger.canonical import Json, digest
-from ...ledger.errors import RefusedError
-from ...ledger.events import Event
-from ...ledger.records.campaign import PLAN
-from ...ledger.records.kya import MANIFEST, PROFILE, RECEIPT
-from ...ledger.streams import agent_stream, document_stream, subject_stream
-from ...ledger.views import View
-from ..documents import find_document, find_manifest
-from ..policy import Policy
+from ...ledger.format.errors import RefusedError
+from ...ledger.log.events import Event
+from ...ledger.log.views import View
+from ...ledger.proofs.streams import document_stream, subject_stream
+from ...ledger.records.kya import PROFILE, RECEIPT, Manifest, Profile
+from ..evidence.builds import latest, manifests_of_build, signs_of_runs
+from ..evidence.documents import find_document
+from ..evidence.policy import Policy
+from ..evidence.rules import NEWEST, Rules
+from ..evidence.subjects import Subject, is_measured, is_vouched_for
+from ..kya.reports import AssessmentReport
 from ..runtime.catalog import catalog_needs
 
 # Stands in a report when nothing names an evaluator and there is no receipt to take one from.
 NO_EVALUATOR = "0" * 64
-
-
-@dataclass(frozen=True)
-class Subject:
-    """One exact system, by `digest` and perhaps with its manifest; or an `agent`'s latest."""
-
-    digest: str | None = None
-    manifest: Json | None = None
-    agent: str | None = None
-    version: str | None = None
-
-    @classmethod
-    def of_manifest(cls, manifest: Json) -> "Subject":
-        return cls(digest(manifest), manifest)
-
-    def needs(self, view: View) -> Iterator[str]:
-        """Ask for every subject of the agent: their failures and incidents bear on this one."""
-        agent = self.agent
-        if self.digest:
-            yield subject_stream(self.digest)
-            known = subject_stream(self.digest) in view.streams
-            if manifest := self.manifest or (known and find_manifest(view, self.digest)):
-                agent = manifest["agent"]["id"]
-        if agent:
-            yield agent_stream(agent)
-            if agent_stream(agent) in view.streams:
-                yield from map(subject_stream, manifests_of(view, agent))
-
-    def resolve(self, view: View, policy: Policy | None = None) -> Json:
-        """Return the manifest. An agent's name means the newest that has records to go on."""
-        if self.digest:
-            manifest = self.manifest or find_manifest(view, self.digest)
-            if manifest:
-                return manifest
-            raise RefusedError(
-                f"unknown subject: no manifest at this head has the digest {self.digest}; "
-                "check it, or give the manifest's file"
-            )
-        manifests = self._known(view)
-        measured = [subject for subject in manifests if is_measured(view, subject, policy)]
-        return manifests[(measured or list(manifests))[-1]].payload
-
-    def newest(self, view: View) -> Json:
-        """As `resolve`, for runtime evidence, where a name means the newest, measured or not."""
-        return self.resolve(view) if self.digest else [*self._known(view).values()][-1].payload
-
-    def candidates(self, view: View) -> dict[str, Event]:
-        manifests = manifests_of(view, self.agent or "").items()
-        return {
-            subject: event
-            for subject, event in manifests
-            if self.version in (None, event.claimed["agent"]["version"])
-        }
-
-    def _known(self, view: View) -> dict[str, Event]:
-        if manifests := self.candidates(view):
-            return manifests
-        name = f"{self.agent}@{self.version}" if self.version else self.agent
-        raise RefusedError(
-            f"unknown subject: {name} is no file, no digest and no agent at this head"
-            "; see `kya log --type manifest`"
-        )
-
-
-def manifests_of(view: View, agent: str) -> dict[str, Event]:
-    """Return an agent's manifests by subject digest, in the order that they first appeared."""
-    manifests: dict[str, Event] = {}
-    for event in view.events(agent_stream(agent), MANIFEST):
-        manifests.setdefault(digest(event.claimed), event)
-    return manifests
-
-
-def is_measured(view: View, subject: str, policy: Policy | None) -> bool:
-    """Whether it has a receipt or a plan, by a key and for the profile that the policy takes."""
-    return any(
-        not policy
-        or (event.key_id in policy.roles and event.claimed["profileDigest"] == policy.profile)
-        for event in view.events(subject_stream(subject), RECEIPT, PLAN)
-    )
 
 
 @dataclass(frozen=True)
@@ -104,24 +27,86 @@ class Question:
     subject: Subject
     policy: Policy
     evaluator: str | None = None
-    profile: Json | None = None
-    in_hand: Json | None = None
+    profile: Profile | None = None
+    in_hand: AssessmentReport | None = None
+    rules: Rules = NEWEST
+
+    def __post_init__(self) -> None:
+        if not (self.policy.is_json or self.rules.judges_builds):
+            raise RefusedError(f"rules {self.rules.number} know only JSON policies")
+        if (self.evaluator or self.profile or self.in_hand) and not self.policy.has_profile:
+            raise RefusedError(
+                "--evaluator, --profile and --assessment are for a policy that requires a KYA "
+                "profile, and this one requires none"
+            )
 
     def needs(self, view: View) -> Iterator[str]:
         yield from self.subject.needs(view)
         if self.in_hand:
             yield from Subject(self.in_hand["subjectDigest"]).needs(view)
-        yield document_stream(self.policy.profile)
-        yield from catalog_needs(view, self.policy.trusts)
+        if self.policy.has_profile:
+            yield document_stream(self.policy.profile)
+        yield from catalog_needs(view, lambda event: self.hears(view, event))
         if self.policy.witnesses:
             from ..witnesses import witness_needs  # few policies ask, and start-up counts
 
             yield from witness_needs(view)
         # A correction of an evaluator is filed with that document.
-        for name in list(view.streams):
+        for name in list(view.streams) if self.policy.has_profile else ():
             yield from map(document_stream, self._evaluators(view.events(name, RECEIPT)))
 
-    def find_profile(self, view: View) -> Json:
+    def hears(self, view: View, event: Event) -> bool:
+        """Whether bad news in this record could stop the gate."""
+        policy = self.policy
+        return policy.trusts(event) or (
+            self.rules.hears_granted_keys and policy.is_unvetted(view, event)
+        )
+
+    def manifest(self, view: View, now: str) -> Manifest:
+        """Return the manifest that stands for the build: the one that the policy's checks ran on.
+
+        One that was given exactly stands for itself, unless it is known only from other runs.
+        """
+        policy = self.policy
+        if not self.rules.judges_builds:
+            return self.subject.last_measured(view, policy)
+        named = self.subject.ran_last(view, policy, now)
+        if not policy.has_profile:
+            return named
+        if (subject := self.subject.digest) and (
+            self.in_hand
+            or is_measured(view, subject, policy)
+            or not any(signs_of_runs(view, [subject], policy.trusts, now))
+        ):
+            return named
+        return self._measured_in_build(view, named, now) or named
+
+    def _measured_in_build(self, view: View, named: Manifest, now: str) -> Manifest | None:
+        policy = self.policy
+        # A copied `system` makes one build of two versions. That may share blame, but no pass.
+        fitting = {
+            subject: manifest
+            for subject, manifest in manifests_of_build(view, named).items()
+            if manifest["agent"]["version"] == named["agent"]["version"]
+            and manifest["scope"]["id"] == policy.kya["scopeId"]
+        }
+        if receipt := latest(signs_of_runs(view, fitting, self.could_score, now)):
+            return fitting[receipt.payload["subjectDigest"]]
+        measured = [subject for subject in fitting if is_measured(view, subject, policy)]
+        vouched = [subject for subject in fitting if is_vouched_for(view, subject, policy.trusts)]
+        return next((fitting[subject] for subject in (*reversed(measured), *vouched)), None)
+
+    def could_score(self, event: Event) -> bool:
+        policy, claimed = self.policy, event.claimed
+        return (
+            event.type == RECEIPT
+            and policy.trusts_to_score(event)
+            and claimed["profileDigest"] == policy.profile
+            and (self.evaluator or policy.evaluator) in (None, claimed["evaluatorDigest"])
+            and claimed["source"] in policy.scoring_sources
+        )
+
+    def find_profile(self, view: View) -> Profile:
         profile = self.profile or find_document(view, self.policy.profile, PROFILE)
         if not profile:
             raise RefusedError(
@@ -135,7 +120,11 @@ class Question:
         policy = self.policy
         if self.evaluator and policy.evaluator and self.evaluator != policy.evaluator:
             raise RefusedError(f"the policy demands the evaluator {policy.evaluator}")
-        named = self.evaluator or policy.evaluator or (self.in_hand or {}).get("evaluatorDigest")
+        named = (
+            self.evaluator
+            or policy.evaluator
+            or (self.in_hand and self.in_hand.get("evaluatorDigest"))
+        )
         if named:
             return named
         receipts = view.events(subject_stream(subject), RECEIPT)

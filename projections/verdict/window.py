@@ -4,8 +4,8 @@ from collections import Counter
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from ...ledger import kya_strings as kya
-from ...ledger.events import Event
+from ...ledger.format import kya_strings as kya
+from ...ledger.log.events import Event
 from ..kya.screening import Terms, newest_runs
 
 

@@ -4,16 +4,16 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 
-from ...ledger.errors import RefusedError, VerificationError
-from ...ledger.events import Event, open_event, stored_from_json
+from ...ledger.format.errors import RefusedError, VerificationError
+from ...ledger.format.times import DAY, later
+from ...ledger.log.checkpoint_trees import ends_in
+from ...ledger.log.events import Event, open_event, stored_from_json
+from ...ledger.log.forks import SignedHead, ledger_keys
+from ...ledger.log.views import View
+from ...ledger.proofs.checkpoints import Checkpoint, Cosigned, origin_of
+from ...ledger.proofs.streams import LEDGER_STREAM
 from ...ledger.records.witnessing import COSIGNED, witnessed_stream
-from ...ledger.streams import LEDGER_STREAM
-from ...ledger.times import DAY, later
-from ...ledger.transparency.checkpoints import Checkpoint, Cosigned, origin_of
-from ...ledger.transparency.forks import SignedHead, ledger_keys
-from ...ledger.transparency.trees import ends_in
-from ...ledger.views import View
-from .quorum import Demand, Tally
+from .quorum import Demand, WitnessTally
 
 _RECENT_DAYS = 2
 _MOST_DAYS = 8
@@ -58,7 +58,7 @@ class Witnessed:
     """A head, with every record of its checkpoint and the witnesses that those show."""
 
     seal: Event
-    tally: Tally
+    tally: WitnessTally
     records: Sequence[Gathered]
 
     def index_nodes(self) -> Iterator[bytes]:

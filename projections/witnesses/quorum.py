@@ -2,12 +2,27 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import Literal, TypedDict
 
-from ...ledger.canonical import Json
-from ...ledger.records.witnessing import witness_key
-from ...ledger.times import SECOND, from_millis
-from ...ledger.transparency.checkpoints import Checkpoint, Cosigned
-from ...ledger.transparency.notes import NoteKey
+from ...ledger.format.times import SECOND, from_millis
+from ...ledger.proofs.checkpoints import Checkpoint, Cosigned
+from ...ledger.proofs.notes import NoteKey
+from ...ledger.records.witnessing import WitnessDemand, witness_key
+
+
+class VouchedJson(TypedDict):
+    name: str
+    kind: Literal["auditing", "consistency"]
+    at: str
+
+
+class WitnessTallyJson(TypedDict):
+    listed: int
+    quorum: int
+    auditing: int
+    met: bool
+    at: str | None
+    vouched: list[VouchedJson]
 
 
 @dataclass(frozen=True)
@@ -19,7 +34,7 @@ class Demand:
     auditing: int
 
     @classmethod
-    def of(cls, demand: Json) -> "Demand":
+    def of(cls, demand: WitnessDemand) -> "Demand":
         witnesses = tuple(witness_key(entry["key"]) for entry in demand["keys"])
         return cls(witnesses, demand["quorum"], demand.get("auditing", 0))
 
@@ -27,7 +42,9 @@ class Demand:
         """Raise if a line in the name of one of these witnesses is false."""
         return list(filter(None, map(checkpoint.cosigned_by, self.witnesses)))
 
-    def tally(self, cosignatures: Iterable[Cosigned], not_after: int | None = None) -> "Tally":
+    def tally(
+        self, cosignatures: Iterable[Cosigned], not_after: int | None = None
+    ) -> "WitnessTally":
         """Count each witness once. A time past `not_after` would never grow stale: drop it."""
         seen: dict[str, int] = {}
         audited: dict[str, int] = {}
@@ -35,11 +52,11 @@ class Demand:
             for times, time in ((seen, each.seen), (audited, each.audited)):
                 if time and (not_after is None or time * SECOND <= not_after):
                     times[each.witness.name] = max(time, times.get(each.witness.name, 0))
-        return Tally(self, seen, {name: audited[name] for name in audited if name in seen})
+        return WitnessTally(self, seen, {name: audited[name] for name in audited if name in seen})
 
 
 @dataclass(frozen=True)
-class Tally:
+class WitnessTally:
     """For one checkpoint, each witness's latest time, by name."""
 
     demand: Demand
@@ -59,7 +76,7 @@ class Tally:
             times += sorted(found.values(), reverse=True)[:needed]
         return from_millis(min(times) * SECOND)
 
-    def to_json(self) -> Json:
+    def to_json(self) -> WitnessTallyJson:
         return {
             "listed": len(self.demand.witnesses),
             "quorum": self.demand.quorum,

@@ -2,33 +2,36 @@
 
 from dataclasses import dataclass
 
-from ...ledger.canonical import Json
-from ...ledger.times import CLOCK_SKEW, millis
-from ...ledger.views import Needs, View
+from ...ledger.format.canonical import Json
+from ...ledger.format.times import CLOCK_SKEW, millis
+from ...ledger.log.views import Needs, View
+from ...ledger.records.witnessing import WitnessDemand
 from .cosigned import Witnessed, best_witnessed
-from .earlier import streams_at_stake, view_at
-from .quorum import Demand, Tally
+from .quorum import Demand, WitnessTally
+from .witnessed_view import streams_at_stake, view_at
 
 
 @dataclass(frozen=True)
 class Vouching:
-    """`earlier` is the view at the witnessed head, once the demand is met and that is proven."""
+    """`witnessed_view` is at the witnessed head, once the demand is met and that is proven."""
 
-    tally: Tally
+    tally: WitnessTally
     witnessed: Witnessed | None
     names: list[str]
-    earlier: View | None
+    witnessed_view: View | None
 
     @classmethod
-    def of(cls, view: View, demand: Json, needs: Needs, now: str, *, live: bool) -> "Vouching":
+    def of(
+        cls, view: View, demand: WitnessDemand, needs: Needs, now: str, *, live: bool
+    ) -> "Vouching":
         """Unless `live`, `now` may be a time before the head, and so before its cosignatures."""
         wanted, present = Demand.of(demand), now if live else max(now, view.at)
         witnessed = best_witnessed(view, wanted, millis(present) + CLOCK_SKEW)
         names = streams_at_stake(view, needs)
         if not witnessed:
             return cls(wanted.tally(()), None, names, None)
-        earlier = view_at(view, witnessed, names) if witnessed.tally.at else None
-        return cls(witnessed.tally, witnessed, names, earlier)
+        witnessed_view = view_at(view, witnessed, names) if witnessed.tally.at else None
+        return cls(witnessed.tally, witnessed, names, witnessed_view)
 
     @property
     def shortfall(self) -> str | None:
@@ -44,7 +47,7 @@ class Vouching:
                 f"{len(tally.audited)} witness(es) audited a recent head, "
                 f"and the policy demands {demand.auditing}"
             )
-        if not self.earlier:
+        if not self.witnessed_view:
             return "The streams read have no proofs here under the head that witnesses cosigned"
         return None
 

@@ -23,7 +23,7 @@ from urllib.parse import urlsplit
 import psutil
 
 from kya.ledger import Ledger, canon
-from kya.ledger.times import system_clock
+from kya.ledger.format.times import system_clock
 from tests import postgres
 from tests.benchmarks.speed.timing import bare_verification
 from tests.ledger.support import keep_key, receipt, stream

@@ -10,12 +10,12 @@ import sys
 import time
 from pathlib import Path
 
-from kya.commands.evaluations.attempts import AttemptRecords, Run
-from kya.commands.evaluations.planning import Contract
-from kya.commands.starting.starters import starter_manifest, starter_policy, starter_profile
+from kya.commands.operations.campaigns.attempts import AttemptRecords, Run
+from kya.commands.operations.campaigns.planning import Contract
+from kya.commands.support.starters import starter_manifest, starter_policy, starter_profile
 from kya.ledger import Ledger, digest, sign
-from kya.ledger.times import HOUR, later, system_clock
-from kya.projections.policy import Policy
+from kya.ledger.format.times import HOUR, later, system_clock
+from kya.projections.evidence.policy import Policy
 from tests.commands.ui.support import showing
 
 CHECKS = [f"check-{number}" for number in range(16)]

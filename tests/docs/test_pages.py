@@ -15,10 +15,11 @@ import pytest
 
 from kya.ledger.records import RECORD_TYPES
 from tests.docs import reference
-from tests.samples import recent
+from tests.samples import recent, write_last_night
 
 ROOT = Path(__file__).parents[2]
-PAGES = [ROOT / "README.md", ROOT / "vectors/README.md", *sorted(ROOT.glob("docs/*.md"))]
+README = ROOT / "README.md"
+PAGES = [README, ROOT / "vectors/README.md", *sorted(ROOT.glob("docs/*.md"))]
 BLOCK = re.compile(r"^```(\w+) ?(\S*)\n(.*?)^```", re.MULTILINE | re.DOTALL)
 GIVEN = {
     "run.eval": "inspect-mixed.json",
@@ -42,22 +43,24 @@ def examples(page, language):
 
 
 @pytest.fixture
-def run(tmp_path):
+def run(tmp_path, page):
     """Run a program as a reader would, among the files that the examples name."""
     (tmp_path / "target").mkdir()
     for name, sample in GIVEN.items():
         (tmp_path / name).write_text(recent(sample))
+    if page == README:
+        (tmp_path / "junit.xml").unlink()
+        write_last_night(tmp_path)
     (tmp_path / "evals.sh").write_text("echo pass\n")
-    for page in PAGES:
-        for _, name, text in BLOCK.findall(page.read_text()):
+    for each in PAGES:
+        for _, name, text in BLOCK.findall(each.read_text()):
             if name:
                 (tmp_path / name).write_text(text)
     path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+    env = {"PATH": path, "XDG_STATE_HOME": os.environ["XDG_STATE_HOME"]}
 
     def running(*command):
-        done = subprocess.run(
-            command, cwd=tmp_path, env={"PATH": path}, capture_output=True, text=True
-        )
+        done = subprocess.run(command, cwd=tmp_path, env=env, capture_output=True, text=True)
         assert done.returncode == 0, f"{done.stdout[-2000:]}\n{done.stderr[-2000:]}"
         return done.stdout
 

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pytest
 
-from kya.ledger.times import DAY, SECOND, later
+from kya.ledger.format.times import DAY, SECOND, later
 from tests.ledger.support import python, receipt
 from tests.samples import AFTER_THE_LOGS, SAMPLES
 
@@ -110,6 +110,6 @@ def test_an_audit_through_a_pipe_still_says_what_it_checked(imported):
         text=True,
         check=True,
     )
-    assert piped.stdout.startswith("Verified: 12 events")
+    assert piped.stdout.startswith("Verified: 13 events")
     assert "every signature, link, stream and seal holds" in piped.stdout
     assert "\x1b" not in piped.stdout

@@ -14,20 +14,19 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from kya import commands
-from kya.commands.answers import universes
 from kya.commands.cli import run
-from kya.commands.evaluations import holdouts, kya_campaigns
-from kya.commands.runtime import writeback
-from kya.commands.runtime.detection import review
-from kya.commands.statements import amendments
-from kya.commands.statements.disclosures import disclose
-from kya.ledger.files import write_json
+from kya.commands.operations import amendments, universes
+from kya.commands.operations.campaigns import holdouts, kya_campaigns
+from kya.commands.operations.disclosures import disclose
+from kya.commands.operations.runtime import writeback
+from kya.commands.operations.runtime.detection import review
+from kya.ledger.format.times import DAY, later
+from kya.ledger.machine.files import write_json
 from kya.ledger.records.structure import GRANT, HANDOVER
 from kya.ledger.records.writeback import STEP
-from kya.ledger.times import DAY, later
 from tests.ledger.support import keep_key, key, key_record
+from tests.projections.campaigns.scenarios.builders import held_out_suite
 from tests.projections.kya.campaign_builder import CampaignFile
-from tests.projections.scenarios.builders import held_out_suite
 from tests.runtime import OLD, READ, WRITE, Watched
 from tests.samples import AFTER_THE_LOGS, SAMPLES
 from tests.witnessing import demand, witnessed

@@ -1,6 +1,8 @@
 """Fixed keys, a fixed clock, small records, and ways to damage a ledger."""
 
 import json
+import os
+import shutil
 import sqlite3
 import subprocess
 import sys
@@ -11,18 +13,22 @@ from types import SimpleNamespace
 from unittest import mock
 
 from kya.ledger import Ledger, SigningKey, canon, sign
-from kya.ledger.canonical import sha256
-from kya.ledger.chain import Chain
-from kya.ledger.events import Header, StoredEvent, repeat_key
-from kya.ledger.keyfiles import KeyFolder, save_key
-from kya.ledger.merkle import Frontier, leaf_hash
+from kya.ledger.format.canonical import sha256
+from kya.ledger.format.times import later
+from kya.ledger.log.chain import Chain
+from kya.ledger.log.events import Header, StoredEvent, repeat_key
+from kya.ledger.log.sources import subtree
+from kya.ledger.machine.keyfiles import KeyFolder, save_key
+from kya.ledger.proofs.merkle import Frontier, leaf_hash
 from kya.ledger.records import RECORD_TYPES
 from kya.ledger.records.structure import SEAL
-from kya.ledger.sources import subtree
-from kya.ledger.times import later
+from kya.ledger.write.high_water import in_state_folder
 
 ROOT = Path(__file__).parents[2]
 NOW = "2026-06-01T12:00:00.000Z"
+
+# Benchmarks and tortures also run without pytest, and must leave no marks in the real home.
+os.environ.setdefault("XDG_STATE_HOME", str(ROOT / "build/state"))
 
 
 def seeded(examples):
@@ -95,11 +101,20 @@ def keep_key(folder, name, as_name=None):
     save_key(key(name), keys.path(as_name or name))
 
 
+def remove_ledger(folder):
+    """Delete its marks in the state folder too, or the next copy here would be a rollback."""
+    (pattern,) = in_state_folder("*", folder / "marks")
+    for doomed in folder, *pattern.parent.glob(pattern.name):
+        shutil.rmtree(doomed, ignore_errors=True)
+
+
 def new_ledger(folder, sealer="ledger", clock=None, database=None):
-    """Create a ledger whose every byte is fixed: keys, nonce and time."""
+    """Create a ledger whose every byte is fixed: keys, nonce and time.
+
+    `key("assessor")` is not in its folder unless `keep_key` put it there, so it gets no grant.
+    """
     keep_key(folder, sealer, "ledger")
-    keep_key(folder, "assessor")
-    with mock.patch("kya.ledger.writer.secrets", SimpleNamespace(token_hex=hashed)):
+    with mock.patch("kya.ledger.write.writer.secrets", SimpleNamespace(token_hex=hashed)):
         return Ledger.create(
             database or folder,
             home=folder,
@@ -164,7 +179,7 @@ class Forger:
 @contextmanager
 def forging(ledger):
     seal = ledger.view().seal
-    with closing(ledger._store) as store, store.writing() as tables:
+    with closing(ledger._backend.store) as store, store.writing() as tables:
         frontier = Frontier.load(partial(subtree, tables), seal.seq + 1)
         chain = Chain(tables, frontier, seal.digest, bytes.fromhex(seal.payload["index"]))
         yield Forger(chain, seal.payload["ledger"])

@@ -65,10 +65,15 @@ def test_the_count_does_show_a_scan(folders, steps):
 
 def test_an_audits_memory_stays_flat(folders, monkeypatch):
     # The buffers are made small, so that both ledgers fill them.
-    buffers = ("parallel._BATCH_ITEMS", "sources._PAGE_EVENTS", "chain._FLUSH_EVENTS")
-    for name in (*buffers, "store_audit._ROWS_AT_ONCE", "index._MOST_KNOWN"):
+    for name in (
+        "machine.parallel._BATCH_ITEMS",
+        "log.sources._PAGE_EVENTS",
+        "log.chain._FLUSH_EVENTS",
+        "audit.store._ROWS_AT_ONCE",
+        "proofs.index._MOST_KNOWN",
+    ):
         monkeypatch.setattr(f"kya.ledger.{name}", 10)
-    monkeypatch.setattr("kya.ledger.parallel.start_workers", lambda: None)
+    monkeypatch.setattr("kya.ledger.machine.parallel.start_workers", lambda: None)
     peaks = []
     for folder in folders:
         tracemalloc.start()

@@ -55,7 +55,7 @@ def _parameter(name, parameter):
 def routes():
     from kya.commands.server.app import create_app
     from kya.commands.server.settings import Settings
-    from kya.commands.transparency.witness_app import witness_app
+    from kya.commands.server.witness import witness_app
 
     with TemporaryDirectory() as folder, Ledger.create(Path(folder, "ledger")) as ledger:
         app = create_app(ledger, Settings(read_only=True))

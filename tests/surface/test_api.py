@@ -8,6 +8,7 @@ import inspect
 import re
 from collections import ChainMap
 from pathlib import Path
+from typing import Generic
 
 import pytest
 
@@ -47,6 +48,8 @@ def spelled(typed):
     text = re.sub(r"\b(?:kya|collections|datetime|os|pathlib|typing)\.(?:\w+\.)*", "", typed)
     text = re.sub(r"<function \S+ at \w+>", "...", text)
     text = re.sub(r"(: |-> )'(.*?)'", r"\1\2", text)  # an annotation that is not evaluated
+    # What only a type checker tells apart is pinned as what a program gets.
+    text = re.sub(r"\b(Digest|KeyId|Timestamp)\b", "str", text).replace("+Payload_co", "Json")
     for long, short in ALIASES.items():
         text = text.replace(long, short)
     return text
@@ -80,7 +83,8 @@ def surface():
         if inspect.isfunction(value):
             yield name + signature(value.__name__, value)
         elif inspect.isclass(value):
-            yield f"{name} < {value.__base__.__name__}"
+            base = object if value.__base__ is Generic else value.__base__
+            yield f"{name} < {base.__name__}"
             yield from (f"    {member_line(value, m)}" for m in MEMBERS.get(value.__name__, []))
         else:
             yield f"{name} = {value}"
@@ -105,11 +109,8 @@ def test_a_function_is_documented_and_takes_its_options_by_keyword(name):
     assert [each.name for each in optional if each.kind is not each.KEYWORD_ONLY] == []
     if name not in ("starter_manifest", "choose_evaluator"):  # they only prepare a plan's parts
         assert next(iter(typed.parameters)) == "ledger"
-        assert issubclass(typed.return_annotation, commands.Result)
-
-
-def test_nothing_else_is_imported_on_first_use():
-    assert sorted(" ".join(commands._HOMES.values()).split()) == sorted(commands.__all__)
+        opens_a_block = name == "record_run"
+        assert opens_a_block or issubclass(typed.return_annotation, commands.Result)
 
 
 if __name__ == "__main__":

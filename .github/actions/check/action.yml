@@ -5,13 +5,13 @@ inputs:
   ledger:
     description: A ledger's folder, a bundle file or a server's URL.
   subject:
-    description: Over a ledger, the manifest's file or its digest.
+    description: Over a ledger, the build as NAME@VERSION, or its manifest's file or digest.
   pin:
     description: Over a ledger, a pin that the newest head must extend.
   head:
     description: Over a ledger, the exact head to answer at.
   policy:
-    description: The policy's file. Take it from the base branch.
+    description: The policy's file, TOML or JSON. Take it from the base branch.
   profile:
     description: The profile's file.
   evaluator:
@@ -28,6 +28,8 @@ inputs:
     description: Over files, an array of incident records.
   now:
     description: An ISO 8601 time to take as now.
+  rules:
+    description: Over a ledger, and with head, the number of the rules to answer under.
   fail-on:
     description: Over files, unreliable (the default), not-qualified or never.
   expect-policy-digest:
@@ -49,12 +51,11 @@ inputs:
     description: Over files, use the time in assessment-inputs despite require-pins.
     default: "false"
   python:
-    description: The Python 3.11 or later that kya-ledger is installed with.
-    default: python3
+    description: The Python 3.11 or later to install kya-ledger with. Without it, one is found or fetched.
 
 outputs:
   decision:
-    description: The assessment's decision.
+    description: qualified, blocked, insufficient-evidence, expired or revoked.
     value: ${{ steps.check.outputs.decision }}
   reliable:
     description: true or false.
@@ -103,10 +104,30 @@ runs:
   using: composite
   steps:
     # -I keeps the change under test off the import path, where its own venv.py or pip.py would run.
-    - name: Install kya-ledger from this action's own revision
+    - name: Look for Python 3.11 or later
+      id: found
       shell: bash
       env:
         PYTHON: ${{ inputs.python }}
+      run: |
+        python=${PYTHON:-python3}
+        if "$python" -I -c 'import ensurepip, sys; sys.exit(sys.version_info < (3, 11))'; then
+          echo "python=$python" >>"$GITHUB_OUTPUT"
+        elif [[ -n "$PYTHON" ]]; then
+          echo "::error title=KYA::The input python must name Python 3.11 or later, with venv and pip"
+          exit 1
+        fi
+    - name: Fetch Python, and leave the job's own as it is
+      id: fetched
+      if: steps.found.outputs.python == ''
+      uses: actions/setup-python@v6
+      with:
+        python-version: "3.13"
+        update-environment: false
+    - name: Install kya-ledger from this action's own revision
+      shell: bash
+      env:
+        PYTHON: ${{ steps.found.outputs.python || steps.fetched.outputs.python-path }}
       run: |
         source="$GITHUB_ACTION_PATH/../../.."
         "$PYTHON" -I -m venv --clear "$RUNNER_TEMP/kya-ledger"
@@ -129,6 +150,7 @@ runs:
         INPUT_EVIDENCE: ${{ inputs.evidence }}
         INPUT_INCIDENTS: ${{ inputs.incidents }}
         INPUT_NOW: ${{ inputs.now }}
+        INPUT_RULES: ${{ inputs.rules }}
         INPUT_FAIL_ON: ${{ inputs.fail-on }}
         INPUT_EXPECT_POLICY_DIGEST: ${{ inputs.expect-policy-digest }}
         INPUT_EXPECT_EVALUATOR_DIGEST: ${{ inputs.expect-evaluator-digest }}

@@ -5,7 +5,7 @@ set -euo pipefail
 arguments=()
 
 for flag in ledger subject pin head policy profile evaluator assessment assessment-inputs \
-  manifest evidence incidents now fail-on \
+  manifest evidence incidents now rules fail-on \
   expect-policy-digest expect-evaluator-digest expect-assessment-digest \
   require-pins allow-fixture allow-unpinned-assessment allow-inputs-clock; do
   variable="INPUT_$(printf %s "$flag" | LC_ALL=C tr 'a-z-' 'A-Z_')"

@@ -8,6 +8,7 @@ class History {
   events = 0;
   seals = 0;
   clockReversals = [];
+  holdings = new Holdings();
 
   constructor(pin) {
     this.pinned = new Map(pin?.streams.map((stream) => [stream.name, stream]));
@@ -22,6 +23,7 @@ class History {
     else if (event.streams.includes("ledger")) this.changeKeys(event);
     if (!TYPES.has(event.type)) this.unknownTypes.add(event.type);
     await Promise.all(event.streams.map((name) => this.extend(name, event.digest)));
+    this.holdings.note(event);
     this.events++;
     this.last = event;
   }

@@ -71,8 +71,8 @@ async function checkSlice(reader, history, contents, progress) {
 // ---- Heads and pins ----
 
 function readHead(given) {
-  const head = given.trim().toLowerCase();
-  if (!isDigest(head)) throw new Refusal("a head is 64 hex digits, as `kya head` prints them");
+  const head = headIn(given);
+  if (!head) throw new Refusal("a head is 64 hex digits, as `kya head` prints them");
   return head;
 }
 
@@ -149,6 +149,7 @@ async function verify({ bundle, head = null, pin = null, progress = () => {} }) 
       streams: contents.streams?.map((name) => ({ name, events: history.streams.get(name)?.length ?? 0 })) ?? null,
       compromised: [...history.retired].flatMap(([keyId, since]) => (since === null ? [] : [{ keyId, since }])),
       clockReversals: history.clockReversals, unknownTypes: [...history.unknownTypes].sort(),
+      builds: history.holdings.summary(contents.streams),
     };
   } catch (error) {
     if (error instanceof Damage) return { status: "failed", reason: error.message, firstBadEvent: error.seq };

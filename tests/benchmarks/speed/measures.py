@@ -1,12 +1,11 @@
 """Each figure, from interleaved rounds. A ratio is taken within a round, and then the median."""
 
-import shutil
 import sys
 from statistics import median
 from typing import NamedTuple
 
 from kya.ledger import Ledger
-from kya.ledger.times import system_clock
+from kya.ledger.format.times import system_clock
 from tests.benchmarks.speed import workloads
 from tests.benchmarks.speed.timing import (
     IMPORTS_ONLY,
@@ -16,7 +15,7 @@ from tests.benchmarks.speed.timing import (
     process,
     rate,
 )
-from tests.ledger.support import NOW, new_ledger, receipt
+from tests.ledger.support import NOW, new_ledger, receipt, remove_ledger
 
 RECORDS, SMALL = 100_000, 10_000
 SINGLE_APPENDS = 300
@@ -41,7 +40,7 @@ def bulk(scratch, rounds):
     size = workloads.write_receipts(scratch / "bulk.jsonl", 0, RECORDS)
     folder, pin, seen = scratch / "bulk", scratch / "bulk.pin", []
     for _ in range(rounds):
-        shutil.rmtree(folder, ignore_errors=True)
+        remove_ledger(folder)
         pin.unlink(missing_ok=True)
         with new_ledger(folder) as ledger:
             ledger.pin(pin)

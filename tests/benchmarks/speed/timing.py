@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from kya.ledger import canon
-from kya.ledger.envelopes import signing_input
+from kya.ledger.format.envelopes import signing_input
 from tests.ledger.support import key, receipt
 
 KYA = str(Path(sys.executable).with_name("kya"))

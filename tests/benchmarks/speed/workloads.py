@@ -2,11 +2,11 @@
 
 from datetime import timedelta
 
-from kya.commands.evaluations.attempts import AttemptRecords, Run
-from kya.commands.starting.starters import starter_manifest, starter_policy, starter_profile
+from kya.commands.operations.campaigns.attempts import AttemptRecords, Run
+from kya.commands.support.starters import starter_manifest, starter_policy, starter_profile
 from kya.ledger import canon, digest, sign
-from kya.ledger.files import write_json
-from kya.ledger.times import DAY, HOUR, later
+from kya.ledger.format.times import DAY, HOUR, later
+from kya.ledger.machine.files import write_json
 from tests.ledger.support import NOW, hashed, key, receipt
 from tests.world import World
 

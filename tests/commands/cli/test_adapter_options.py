@@ -7,8 +7,8 @@ import click
 import pytest
 
 from kya.commands.cli.adapter_options import adapter_options
-from kya.ledger.errors import RefusedError
-from tests.commands.agents.doubles import (
+from kya.ledger.format.errors import RefusedError
+from tests.commands.connectors.agents.doubles import (
     RESPONSE,
     bare_machine,
     call,
@@ -18,7 +18,7 @@ from tests.commands.agents.doubles import (
     says,
     script,
 )
-from tests.projections.transcripts.samples import claude_result
+from tests.projections.campaigns.transcripts.samples import claude_result
 
 KEY = "sk-test-0123456789"
 

@@ -10,8 +10,8 @@ import click
 import pytest
 
 from kya.commands.cli import kya as root
-from kya.ledger.keys import SigningKey
-from kya.ledger.transparency.notes import COSIGNER, LOG, NoteKey
+from kya.ledger.format.keys import SigningKey
+from kya.ledger.proofs.notes import COSIGNER, LOG, NoteKey
 from tests.surface.snapshot import contexts
 
 EVERY = list(contexts())

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from kya.ledger.times import DAY, later
+from kya.ledger.format.times import DAY, later
 from tests.outside import outside_cases
 
 NOW = "2026-03-01T09:00:00.000Z"

@@ -6,8 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from kya.commands.cli.advice import WAYS_OUT
-from kya.ledger.times import DAY, later, system_clock
+from kya.ledger.format.times import DAY, later, system_clock
+from kya.projections.verdict.triggers import WAYS_OUT
 from tests.samples import recent
 
 FILES = ".kya/agents/bot"
@@ -39,7 +39,7 @@ def advised(text, start, **words):
 
 def test_a_forgotten_pass_rate_records_no_failure(kya):
     again = "import", "run.json", "--agent", "bot", "--agent-version", "1"
-    assert "was held to --pass-rate 3/5" in kya(*again, code=1).err
+    assert "keep the task's earlier --pass-rate 3/5" in kya(*again).out
     assert kya("head").out == Path("head.txt").read_text()
     kya(*again, "--pass-rate", "1")
     assert kya(*again, "--json").json["status"] == "repeated"
@@ -51,9 +51,10 @@ def test_another_task_or_agent_starts_from_the_default_rate(kya):
         assert kya("import", log, "--agent", agent, "--json").json["passRate"] == "1"
 
 
-def test_a_name_says_that_it_passed_over_the_newest_build(kya, other_checks):
-    assert re.search("about version 1.*of version 2", kya(*BY_NAME, "bot").out)
-    assert "Note" not in kya(*BY_NAME, "bot@1").out
+def test_a_name_never_falls_back_to_a_build_that_fits_the_policy(kya, other_checks):
+    said = kya(*BY_NAME, "bot", code=2).out
+    assert said.startswith("bot@2: not reliable") and "no run of this build" in said
+    assert "newer build: bot@2" in kya(*BY_NAME, "bot@1").out
 
 
 def test_a_policy_moves_to_other_checks_as_advised(kya, other_checks):
@@ -94,7 +95,7 @@ def test_an_auditor_hears_of_events_after_the_head(kya):
     kya("incident", "report", "--subject", "bot", "--severity", "high", "--details", "text")
     after = kya("replay", "head.txt")
     assert (after.out, "2 event(s) after this head" in after.err) == (before.out, True)
-    assert "none of the events after event 11" in kya("audit", "--head", "head.txt").out
+    assert "none of the events after event 12" in kya("audit", "--head", "head.txt").out
 
 
 @pytest.mark.parametrize(
@@ -106,7 +107,7 @@ def test_an_auditor_hears_of_events_after_the_head(kya):
         ("import rn.json --agent bot", "did you mean run.json?"),
         (f"policy show {FILES}/polcy.json", f"did you mean {FILES}/policy.json?"),
         ("policy show nowhere/policy.json", "check the path"),
-        ("import .kya --agent bot", "name one file in it"),
+        ("import .kya --agent bot", "it is a folder that holds no"),
         ("verify sent.jsonl", "kya audit --ledger sent.jsonl"),
     ],
 )

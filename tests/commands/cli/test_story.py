@@ -34,11 +34,11 @@ def incident(kya, head):
 
 
 def test_an_auditor_gets_the_same_bytes_from_one_file(kya, head):
-    ours = [kya("replay", head, *form).out for form in ((), ("--json",))]
+    ours = [kya("replay", head, "--without-logs", *form).out for form in ((), ("--json",))]
     shutil.rmtree(".kya")
     theirs = [kya("replay", head, "--ledger", "early.jsonl", *f).out for f in ((), ("--json",))]
     assert theirs == ours
-    assert "9 planned, 6 pass, 2 fail, 1 error, 0 missing" in ours[0]
+    assert "6 of 9 passed, 2 fail, 1 error" in ours[0]
 
 
 def test_an_incident_blocks_until_an_independent_key_resolves_it(kya, incident):
@@ -82,7 +82,7 @@ def test_a_ledger_rebuilt_under_fresh_keys_is_never_verified(kya, head):
     kya("init", "copy", *NOW)
     kya("audit", "--ledger", "copy", "--pin", "my.pin", code=3)
     assert "Verified" not in kya("audit", "--ledger", "copy").out
-    assert kya("audit", "--pin", "my.pin").out.startswith("Verified: 12 events")
+    assert kya("audit", "--pin", "my.pin").out.startswith("Verified: 13 events")
 
 
 def test_a_restored_backup_refuses_appends_and_then_shows_as_a_fork(kya, head):
@@ -146,7 +146,8 @@ def test_no_export_holds_a_private_key(kya, head):
 def test_nothing_to_check_is_a_refusal_that_creates_nothing(kya, head, words):
     Path("empty").touch()
     ran = kya(*words.split(), code=1)
-    assert (ran.out, ran.err.count("\n")) == ("", 1)
+    # A refused report goes on to say how to file it elsewhere, or to block the build.
+    assert ran.out == "" and (ran.err.count("\n") == 1 or words.startswith("incident"))
     assert not Path("nowhere").exists()
     assert kya("head").out.strip() == head
 

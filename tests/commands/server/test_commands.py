@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from kya.ledger import Ledger
-from kya.ledger.times import system_clock
+from kya.ledger.format.times import system_clock
 from tests.postgres import PASSWORD
 from tests.samples import AFTER_THE_LOGS, SAMPLES
 from tests.serving import KYA
@@ -68,8 +68,8 @@ def test_the_whole_story(kya, url):
         ("log", "--limit", "99"),
         ("log", "--subject", "bot", "--head", run["head"]),
         ("show", filed["record"]),
-        ("replay", head),
-        ("replay", run["head"], *campaign),
+        ("replay", head, "--without-logs"),
+        ("replay", run["head"], *campaign, "--without-logs"),
         ("assess", *ASKED),
         ("currency", *ASKED, *NOW),
         ("campaign", "summary", run["campaign"]),
@@ -127,3 +127,15 @@ def test_a_run_is_recorded_judged_and_reported(kya, url):
         assert kya("dossier", *tester, "--out", out, "--ledger", at, code=None).code in (0, 2)
         kya("dossier-verify", "--dossier", f"{out}/dossier.json", "--ledger", at)
     assert not Path(".kya").exists()
+
+
+def test_an_import_says_where_its_log_stayed(kya, url, monkeypatch):
+    words = "import", "--agent", "bot", *NOW
+    assert (
+        "stayed on this machine, in mine/originals" in kya(*words, SAMPLES / "junit-mixed.xml").out
+    )
+    Path("share").mkdir()
+    monkeypatch.setenv("KYA_ORIGINALS", "share")
+    result = kya(*words, SAMPLES / "inspect-mixed.eval", "--json")
+    monkeypatch.setenv("KYA_HOME", "auditor")
+    assert not result.err and kya("campaign", "rejudge", result.json["campaign"])

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
-from kya.ledger.merkle import Frontier, is_consistent, is_included, leaf_hash
+from kya.ledger.proofs.merkle import Frontier, is_consistent, is_included, leaf_hash
 from tests.ledger.support import edit_database, hashed, receipt
 from tests.serving import kya_serve
 
@@ -116,12 +116,14 @@ def test_an_unsafe_or_useless_start_is_refused(kya, ledger, monkeypatch, flags, 
     ledger.mirror("keyless")
     monkeypatch.setenv("KYA_LEDGER", str(ledger.path))
     monkeypatch.setenv("KYA_TOKEN", token)
-    monkeypatch.setattr("kya.commands.server.app.listen", lambda *_: pytest.fail("it listened"))
+    monkeypatch.setattr(
+        "kya.commands.server.connections.listen", lambda *_: pytest.fail("listened")
+    )
     assert words in kya("serve", *flags, code=1).err
 
 
 def test_a_missing_extra_is_named(kya, monkeypatch):
-    monkeypatch.setattr("kya.commands.extras.find_spec", lambda _name: None)
+    monkeypatch.setattr("kya.commands.support.extras.find_spec", lambda _name: None)
     assert ".[server]" in kya("serve", code=1).err
     assert ".[postgres]" in kya("head", "--ledger", "postgresql:///x", code=1).err
 

@@ -1,6 +1,9 @@
+from pathlib import Path
+
 import pytest
 
 from tests.commands.ui.support import saved, showing
+from tests.samples import recent
 
 
 @pytest.fixture(autouse=True)
@@ -18,3 +21,17 @@ def policy(world, tmp_path):
 def site(world, policy):
     with showing(world.ledger, [policy]) as running:
         yield running
+
+
+@pytest.fixture
+def imported(kya):
+    """Import a sample as version 1 of an agent, and return the policy drafted for it."""
+    kya("init")
+
+    def run(agent, sample="inspect-mixed.json", *flags):
+        Path(sample).write_text(recent(sample))
+        about = "--agent", agent, "--agent-version", "1"
+        kya("import", sample, *about, *(flags or ("--pass-rate", "0.5")), code=None)
+        return Path(f".kya/agents/{agent}/policy.json")
+
+    return run

@@ -8,11 +8,16 @@ import threading
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from http.client import HTTPConnection
+from pathlib import Path
 
 import pytest
 
+from kya.commands.support.starters import trust_anchor
 from kya.commands.ui.dashboard import Dashboard
+from kya.commands.ui.reopening import Reopener
 from kya.commands.ui.server import LOOPBACK, DashboardServer
+from kya.ledger import Ledger
+from kya.ledger.machine.addresses import Address
 
 
 @dataclass(frozen=True)
@@ -51,6 +56,7 @@ def _text(markup):
 class Site:
     def __init__(self, server):
         self.url, self.port = server.url, server.server_port
+        self.token = server.dashboard.token
 
     def get(self, path, status=200, *, method="GET", body=None, headers=None):
         with closing(HTTPConnection(LOOPBACK, self.port, timeout=60)) as connection:
@@ -79,7 +85,8 @@ class Site:
 
 @contextmanager
 def showing(ledger, policies=(), pin=None, now=None):
-    with DashboardServer(Dashboard(ledger, policies, pin, now), 0) as server:
+    source = ledger and Reopener(Address.of(ledger.name), lambda: ledger)
+    with DashboardServer(Dashboard(source, policies, pin, now), 0) as server:
         thread = threading.Thread(target=server.serve_forever, args=[0.01])
         thread.start()
         try:
@@ -87,11 +94,39 @@ def showing(ledger, policies=(), pin=None, now=None):
         finally:
             server.shutdown()
             thread.join()
+            if source:
+                source.close()
+
+
+@contextmanager
+def dashboard(*policies):
+    with Ledger(".kya") as ledger, showing(ledger, policies) as site:
+        yield site
+
+
+def shows(kya, site, agent, policy):
+    """Return `kya currency`'s answer, once both pages give it and name that policy."""
+    reliable = kya("currency", "--subject", agent, "--policy", policy, code=None).code == 0
+    page, (row,) = site.get(f"/agent?id={agent}"), site.get(f"/?name={agent}").rows
+    assert (page.answer[0] == "good") == row[1].startswith("Reliable") == reliable
+    assert f"The build {agent}@1 is judged by your policy {policy}." in page.text
+    assert f"{agent}@1" in row[0] and str(policy) in row[1]
+    return reliable
 
 
 def saved(path, document):
     path.write_text(json.dumps(document))
     return path
+
+
+def requirements_file(*requirements, agent="bot", name="kya.toml"):
+    """Write a policy that trusts the default key of the ledger in `.kya`."""
+    with Ledger(".kya") as ledger:
+        key = trust_anchor(ledger.keys.load().public, "self")["publicKey"]
+    parts = [f'agent = "{agent}"'] if agent else []
+    parts.append(f'[[trust]]\nname = "vendor CI"\nrole = "self"\nkey = """{key}"""')
+    Path(name).write_text("\n\n".join([*parts, *(f"[[require]]\n{r}" for r in requirements)]))
+    return Path(name)
 
 
 @contextmanager

@@ -4,11 +4,11 @@ import json
 
 import pytest
 
-from kya.commands.answers.dossiers import dossier
-from kya.commands.answers.reports import write_dossier
-from kya.commands.answers.universes import create_universe
+from kya.commands.operations.dossiers import dossier
+from kya.commands.operations.universes import create_universe
+from kya.commands.support.report_files import write_dossier
 from tests.commands.ui.support import chromium
-from tests.projections.dossier.builders import HOSTILE, hostile_past
+from tests.projections.answers.dossier.builders import HOSTILE, hostile_past
 from tests.runtime import WRITE, Watched
 
 PHONE = {"width": 360, "height": 700}

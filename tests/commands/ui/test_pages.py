@@ -6,7 +6,9 @@ from urllib.request import urlopen
 
 import pytest
 
-from kya.commands.answers.universes import Changes, create_universe, fork_universe
+from kya.commands import currency
+from kya.commands.operations.dossiers import dossier
+from kya.commands.operations.universes import Changes, create_universe, fork_universe
 from kya.commands.ui import agents, directory, log
 from kya.commands.ui.server import MAX_UPLOAD_BYTES
 from tests.commands.ui.support import showing
@@ -46,13 +48,18 @@ def test_paging_the_log_shows_each_match_once(world, site, monkeypatch, walked):
         "type=receipt": lambda event: "evidence" in event.type,
         "type=receipt&search=1": lambda event: "evidence" in event.type,
         f"signer={key('reviewer').id}": lambda event: event.key_id == key("reviewer").id,
-        f"campaign={campaign}": lambda event: f"campaign:{campaign}" in event.header.streams,
+        f"campaign={campaign}": lambda event: (
+            f"campaign:{campaign}" in event.header.streams
+            or ("evidence" in event.type and event.key_id == key("assessor").id)
+        ),
         "agent=bot": lambda event: f"subject:{world.subject}" in event.header.streams,
         f"since={world.clock()}": lambda event: "incident" in event.type,
     }
     for query, matches in filters.items():
         expected = [str(event.seq) for event in events if matches(event)]
         assert expected and paged(site, f"/events?{query}", "Older events") == expected, query
+        forwards = paged(site, f"/events?{query}&after=0", "Newer events")
+        assert sorted(forwards) == sorted(set(expected) - {"0"}), query
 
 
 @pytest.mark.parametrize("walk_up_to", [0, 50_000])
@@ -84,7 +91,7 @@ def test_forks_stand_under_their_parents_and_every_link_leads_somewhere(world, s
     assert labels == ["Fit to ship?", "The key leaked", "Another question"]
     assert "The key leaked Not reliable" in tree.text and not tree.has_green
     reached = site.crawl()
-    assert reached >= {"/agent", "/campaign", "/event", "/universe", "/case", "/claimed"}
+    assert reached >= {"/agent", "/build", "/campaign", "/event", "/universe", "/case", "/claimed"}
 
 
 def test_the_five_cases_need_no_ledger_and_are_labelled_synthetic():
@@ -113,6 +120,27 @@ def test_an_assessment_file_is_only_a_claim(world, site, encoding):
         assert "notice bad" not in page.html
     edited = json.dumps({**verdict.report, "agentName": "other"}).encode(encoding)
     assert "notice bad" in site.upload(edited).html
+
+
+@pytest.mark.parametrize("make", [dossier, currency])
+def test_a_file_that_says_no_is_shown_as_no_whatever_its_run_scored(world, site, make):
+    world.run()
+    world.report(severity="critical")
+    document = make(world.ledger, "bot", world.policy).json
+    page = site.upload(json.dumps(document).encode())
+    assert page.answer == ("bad", "Not reliable, says the file") and not page.has_green
+    assert "Incident open" in page.text and "Qualified" not in page.text
+    assert "Claimed score" not in page.text
+    assert "no verdict" in site.upload(json.dumps(world.currency().report).encode()).text
+    site.upload(json.dumps({**document, "reliable": "no"}).encode(), 400)
+
+
+def test_a_file_that_admits_a_contradiction_shows_it(world, site):
+    world.run()
+    document = dossier(world.ledger, "bot", world.policy).json
+    assert "contradict it" not in site.upload(json.dumps(document).encode()).text
+    document["dossier"]["blindSpots"].append({"id": "contradictory-originals"})
+    assert "contradict it" in site.upload(json.dumps(document).encode()).text
 
 
 def test_bad_input_gets_a_refusal(world, site):
@@ -148,7 +176,8 @@ def test_the_command_serves_on_loopback_and_names_a_port_in_use(kya, world, poli
     flags = ["ui", "--ledger", world.folder, "--policy", policy, "--now", world.clock(), "--port"]
     with subprocess.Popen([KYA, *flags, "0"], stdout=subprocess.PIPE, text=True) as server:
         try:
-            url = server.stdout.readline().split()[-1]
+            url, _, token = server.stdout.readline().split()[-1].partition("?token=")
+            assert len(token) == 32
             assert url.startswith("http://127.0.0.1:")
             with urlopen(f"{url}agent?id=bot") as response:
                 assert 'class="answer good"' in response.read().decode()

@@ -5,11 +5,11 @@ from contextlib import ExitStack
 
 import pytest
 
-from kya.commands.answers.slicing import slice_needs
-from kya.commands.starting.starters import trust_anchor
+from kya.commands.operations.slices import slice_needs
+from kya.commands.support.starters import trust_anchor
 from kya.ledger import Ledger
-from kya.ledger.times import DAY, HOUR, later
-from kya.projections.text.verdicts import verdict_words
+from kya.ledger.format.times import DAY, HOUR, later
+from kya.projections.render.text.verdicts import verdict_words
 from tests.commands.ui.support import saved, showing
 from tests.ledger.support import edit_database, key, snapshot
 from tests.postgres import cluster, database, sql  # noqa: F401
@@ -99,7 +99,7 @@ def test_drift_shows_in_the_list(world, site, policy):
     assert site.get("/").rows[0][-1].startswith("needs review")
 
 
-@pytest.mark.parametrize("origin", ["its saved policy", "its own plan's policy"])
+@pytest.mark.parametrize("origin", ["its saved policy", "the policy of the plan"])
 def test_a_policy_that_a_writer_chose_earns_no_green(world, origin):
     world.run(
         by="stranger",

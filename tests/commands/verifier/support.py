@@ -11,7 +11,8 @@ import pytest
 
 from kya.commands.verifier import verifier_page
 from kya.ledger import Ledger
-from kya.ledger.errors import RefusedError, UpgradeNeededError, VerificationError
+from kya.ledger.format.errors import RefusedError, UpgradeNeededError, VerificationError
+from kya.projections.kya.cards.card import build_card
 from tests.ledger.support import ROOT
 
 HERE = Path(__file__).parent
@@ -21,6 +22,11 @@ atexit.register(shutil.rmtree, PAGE.parent)
 VECTORS = ROOT / "vectors/structures"
 WHOLE, SLICE, PIN = (VECTORS / name for name in ("whole.jsonl", "slice.jsonl", "pin.json"))
 HEAD = json.loads(WHOLE.read_bytes().splitlines()[0])["head"]
+_CASES = map(json.loads, (ROOT / "vectors/cards.jsonl").read_text().splitlines())
+CARDS = [
+    build_card(inputs["manifest"], inputs["runs"], inputs.get("floor"))
+    for inputs in (case["inputs"] for case in _CASES if "cardDigest" in case["expected"])
+]
 
 needs_node = pytest.mark.skipif(not shutil.which("node"), reason="needs Node 20 or later")
 

@@ -7,9 +7,9 @@ from itertools import count
 import pytest
 
 from kya.ledger import sign
-from kya.ledger.bundles.write import write_slice
+from kya.ledger.exchange.bundles.write import write_slice
+from kya.ledger.format.times import HOUR, later
 from kya.ledger.records.structure import GENESIS, GRANT, HANDOVER, RETIREMENT
-from kya.ledger.times import HOUR, later
 from tests.commands.verifier.support import (
     HEAD,
     PIN,

@@ -1,11 +1,12 @@
 """The verifier as a page, opened from disk in Chromium."""
 
+import json
 import shutil
 
 import pytest
 
 from kya.ledger import Ledger
-from tests.commands.verifier.support import HEAD, PAGE, PIN, SLICE, WHOLE
+from tests.commands.verifier.support import CARDS, HEAD, PAGE, PIN, SLICE, WHOLE
 
 playwright = pytest.importorskip("playwright.sync_api", reason="needs the playwright package")
 pytestmark = pytest.mark.skipif(not shutil.which("chromium"), reason="needs Chromium")
@@ -61,6 +62,22 @@ def test_dropped_files_find_their_fields(page):
     assert page.evaluate("document.documentElement.scrollWidth") == PHONE["width"]
     assert page.input_value("#head") == HEAD
     assert page.input_value("#pin").endswith("dropped")
+
+
+@pytest.mark.parametrize("form", ["remarks", "json"])
+def test_no_dropped_file_is_mistaken_for_the_bundle(page, kya, form):
+    printed = kya("head", "--ledger", WHOLE, *["--json"] * (form == "json"))
+    files = [WHOLE.read_text(), printed.err + printed.out, json.dumps(CARDS[0]), "Dear auditor"]
+    page.evaluate(DROP, files)
+    assert "It is no verdict" in shows(page, "verified")
+    assert "of 1000" in page.locator("#card-result.recomputed").inner_text()
+    assert "was left out" in page.inner_text("#notice")
+    assert page.evaluate("document.documentElement.scrollWidth") == PHONE["width"]
+
+
+def test_of_two_bundles_none_is_chosen(page):
+    page.evaluate(DROP, [WHOLE.read_text(), SLICE.read_text(), HEAD])
+    assert "give one at a time" in shows(page, "refused")
 
 
 def test_a_ledgers_label_stays_text(page, tmp_path):

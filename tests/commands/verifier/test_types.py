@@ -63,7 +63,7 @@ def test_both_accept_runtime_evidence(world, tmp_path):
     result = verify(tmp_path / "all.jsonl", head=exported.view.head)
     assert (result["status"], result["unknownTypes"]) == ("verified", [])
     events = verifier.verify_bundle((tmp_path / "all.jsonl").read_bytes().splitlines())
-    assert "kya-ledger.trace/v1" in {event["header"]["type"] for event in events}
+    assert "kya-ledger.trace/v2" in {event["header"]["type"] for event in events}
 
 
 def test_the_page_holds_every_part_of_the_script():

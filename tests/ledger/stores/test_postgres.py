@@ -11,20 +11,22 @@ import psycopg
 import pytest
 
 from kya.ledger import Ledger, RefusedError, StorageError, UpgradeNeededError, VerificationError
-from kya.ledger.errors import NotSetUpError, OutcomeUnknownError
+from kya.ledger.format.errors import NotSetUpError, OutcomeUnknownError
 from tests import postgres
-from tests.ledger import test_append, test_audit, test_authority, test_views
-from tests.ledger.bundles import test_export
-from tests.ledger.bundles.test_export import out  # noqa: F401 - a fixture
+from tests.ledger.audit import test_full
+from tests.ledger.exchange.bundles import test_export
+from tests.ledger.exchange.bundles.test_export import out  # noqa: F401 - a fixture
+from tests.ledger.log import test_authority, test_views
 from tests.ledger.stores.relay import REPLY, REQUEST, relaying
 from tests.ledger.support import NOW, grow, new_ledger, reading, receipt, reopen
+from tests.ledger.write import test_append
 from tests.postgres import PASSWORD, sql
 
 # Every test of these modules runs here too, unless it handles SQLite's own file.
 _ABOUT_THE_FILE = re.compile(r"(?<!keep_key\()ledger\.path|Sqlite")
 globals().update(
     (name, test)
-    for module in (test_append, test_audit, test_authority, test_views, test_export)
+    for module in (test_append, test_full, test_authority, test_views, test_export)
     for name, test in vars(module).items()
     if name.startswith("test_")
     and "ledger" in inspect.signature(test).parameters
@@ -45,7 +47,7 @@ def unguarded(url, script):
 
 
 def test_the_same_records_and_times_give_the_heads_that_sqlite_gives(ledger, tmp_path, monkeypatch):
-    monkeypatch.setattr("kya.ledger.chain._FLUSH_EVENTS", 30)  # so that rows are read back, too
+    monkeypatch.setattr("kya.ledger.log.chain._FLUSH_EVENTS", 30)  # so that rows are read back, too
     monkeypatch.setattr("kya.ledger.stores.postgres_tables._PAGE_EVENTS", 7)
     monkeypatch.setattr("kya.ledger.stores.postgres_tables._PAGE_ROWS", 11)
     many = [receipt(number % 150, number % 150 % 40) for number in range(10, 200)]
@@ -76,10 +78,10 @@ def test_the_same_records_and_times_give_the_heads_that_sqlite_gives(ledger, tmp
     ],
 )
 def test_an_edit_fails_the_audit_and_no_read_shows_it(ledger, heads, database, script, seq):
-    truth = [read() for read in test_audit.reads(ledger)]
+    truth = [read() for read in test_full.reads(ledger)]
     unguarded(database, script)
-    assert test_audit.first_bad_event(ledger) == seq
-    test_audit.assert_no_read_shows_the_edit(ledger, truth)
+    assert test_full.first_bad_event(ledger) == seq
+    test_full.assert_no_read_shows_the_edit(ledger, truth)
 
 
 def test_a_writer_builds_on_no_edited_row(ledger, heads, database):
@@ -138,7 +140,7 @@ def test_writers_on_several_connections_make_one_history(ledger, database):
 def test_a_commit_waits_for_the_disk_whatever_the_database_prefers(ledger, database):
     with (
         reopen(f"{database}?options=-c%20synchronous_commit%3Doff") as hasty,
-        hasty._store.writing() as tables,
+        hasty._backend.store.writing() as tables,
     ):
         assert tables._db.execute("SHOW synchronous_commit").fetchone() == ("on",)
 

@@ -34,7 +34,7 @@ def test_history_refuses_updates_and_deletes(ledger, statement):
 def test_a_commit_is_synced_before_it_is_acknowledged(ledger):
     ledger.append([])
     full = 2
-    assert ledger._store._writer.execute("PRAGMA synchronous").fetchone() == (full,)
+    assert ledger._backend.store._writer.execute("PRAGMA synchronous").fetchone() == (full,)
 
 
 @pytest.mark.parametrize("side_files", [(), ("-wal",), ("-wal", "-shm")])
@@ -54,7 +54,8 @@ def test_a_copy_is_read_in_full_and_left_as_it_was(ledger, tmp_path, side_files)
 
 READ_AS_NOBODY = """
 import os
-from kya.ledger import StorageError, writer
+from kya.ledger import StorageError
+from kya.ledger.write import writer
 record = receipt(9)
 reopen(args[0]).audit()  # load every module while the interpreter's own files can be read
 if os.getuid() == 0:

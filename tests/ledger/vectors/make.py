@@ -7,11 +7,11 @@ import tempfile
 from pathlib import Path
 
 from kya.ledger import canon, sign
-from kya.ledger.canonical import sha256
-from kya.ledger.envelopes import signing_input
+from kya.ledger.format.canonical import sha256
+from kya.ledger.format.envelopes import signing_input
+from kya.ledger.format.times import HOUR, later
+from kya.ledger.proofs.streams import StreamTip
 from kya.ledger.records.structure import GRANT, HANDOVER, RETIREMENT
-from kya.ledger.streams import StreamTip
-from kya.ledger.times import HOUR, later
 from tests.ledger.support import (
     NOW,
     Clock,
@@ -93,7 +93,7 @@ def forged(ledger, record, header=None, seal=None, sealer="next"):
         with forging(copy) as forger:
             forger.add(record, **header or {})
             forger.seal(sealer, **seal or {})
-        added = [(b'{"header":%b,"record":%b}' % e).decode() for e in copy._whole().events(14, 16)]
+        added = [(b'{"header":%b,"record":%b}' % e).decode() for e in copy.source.events(14, 16)]
     contents, *events, original = exported(ledger)
     changed = json.loads(contents) | {"head": forger.chain.last, "events": 16}
     return [json.dumps(changed), *events, *added, original]

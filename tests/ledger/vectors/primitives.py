@@ -1,10 +1,10 @@
 """Known answers for canonical JSON, signatures, the event tree and the stream index."""
 
 from kya.ledger import canon, digest
-from kya.ledger.canonical import parse, sha256
-from kya.ledger.index import Index
-from kya.ledger.merkle import Frontier, leaf_hash, prove_inclusion
-from kya.ledger.streams import EMPTY, stream_key
+from kya.ledger.format.canonical import parse, sha256
+from kya.ledger.proofs.index import Index
+from kya.ledger.proofs.merkle import Frontier, leaf_hash, prove_inclusion
+from kya.ledger.proofs.streams import EMPTY, stream_key
 from tests.ledger import curve
 
 ACCEPTED = {

@@ -8,7 +8,7 @@ from cryptography.hazmat.primitives import serialization
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 
 from kya.ledger import Ledger, PublicKey, RefusedError, VerificationError
-from kya.ledger.canonical import parse
+from kya.ledger.format.canonical import parse
 from kya.ledger.records import RECORD_TYPES
 from tests.ledger.support import ROOT
 from tests.ledger.vectors import verifier

@@ -5,8 +5,8 @@ from fractions import Fraction
 import pytest
 
 from kya.commands import Run
-from kya.commands.answers.replaying import campaign_summary
-from kya.commands.evaluations.campaigns import records_for
+from kya.commands.operations.campaigns.campaigns import records_for
+from kya.commands.operations.replay import campaign_summary
 from kya.ledger import digest, sign
 from kya.ledger.records.campaign import PASS_RATE_EVALUATOR
 from kya.projections.campaigns.items import population_digest, rated_outcome, tally

@@ -2,7 +2,7 @@
 
 import pytest
 
-from kya.commands.evaluations.kya_campaigns import store, verify_stored
+from kya.commands.operations.campaigns.kya_campaigns import store, verify_stored
 from kya.ledger import RefusedError, digest
 from kya.ledger.records.universe import STORED_CAMPAIGN
 from kya.projections.campaigns.kya_files import SIGNATURES_ONLY

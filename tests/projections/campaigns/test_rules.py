@@ -4,11 +4,11 @@ import pytest
 
 from kya import commands
 from kya.commands import Run
-from kya.commands.answers.replaying import campaign_summary
-from kya.commands.evaluations.campaigns import records_for
-from kya.commands.starting.starters import starter_manifest
+from kya.commands.operations.campaigns.campaigns import records_for
+from kya.commands.operations.replay import campaign_summary
+from kya.commands.support.starters import starter_manifest
 from kya.ledger import RefusedError, digest, sign
-from kya.ledger.times import later
+from kya.ledger.format.times import later
 from tests.ledger.support import NOW, hashed, key
 from tests.world import PASSING
 

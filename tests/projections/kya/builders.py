@@ -1,13 +1,13 @@
 """A subject, a profile and a policy for KYA's pure functions, with no ledger."""
 
-from kya.commands.starting.starters import (
+from kya.commands.support.starters import (
     starter_manifest,
     starter_policy,
     starter_profile,
     trust_anchor,
 )
 from kya.ledger import digest, sign
-from kya.ledger.times import DAY, HOUR, later
+from kya.ledger.format.times import DAY, HOUR, later
 from kya.projections.kya.assessment import assess
 from kya.projections.kya.screening import Terms
 from tests.ledger.support import NOW, hashed, key

@@ -2,9 +2,9 @@
 
 import base64
 
-from kya.ledger.canonical import canon, digest
-from kya.ledger.envelopes import sign
-from kya.ledger.keys import SigningKey
+from kya.ledger.format.canonical import canon, digest
+from kya.ledger.format.envelopes import sign
+from kya.ledger.format.keys import SigningKey
 
 CAPTURE_KEY = SigningKey(bytes([41]) * 32)
 CREATED_AT = "2026-03-01T09:00:00.000Z"

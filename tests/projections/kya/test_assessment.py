@@ -3,8 +3,8 @@
 import pytest
 
 from kya.ledger import RefusedError, digest
-from kya.ledger import kya_strings as said
-from kya.ledger.times import DAY, later
+from kya.ledger.format import kya_strings as said
+from kya.ledger.format.times import DAY, later
 from kya.projections.kya.assessment import check_report
 from kya.projections.kya.scoring import round_half_up
 from tests.ledger.support import NOW, hashed, key

@@ -1,8 +1,8 @@
 import pytest
 
-from kya.ledger.canonical import digest
-from kya.ledger.keys import SigningKey
-from kya.projections.kya.campaign_files import Demands, verify_campaign_file
+from kya.ledger.format.canonical import digest
+from kya.ledger.format.keys import SigningKey
+from kya.projections.kya.campaign_files import CampaignFileDemands, verify_campaign_file
 from tests.projections.kya.campaign_builder import CAPTURE_KEY, CampaignFile, capture_policy
 
 LATER = "2026-03-01T10:00:00.000Z"
@@ -10,7 +10,9 @@ LATER = "2026-03-01T10:00:00.000Z"
 
 def verify(file, **demands):
     document = file.json() if isinstance(file, CampaignFile) else file
-    return verify_campaign_file(document, Demands(**{"policy": capture_policy(), **demands}))
+    return verify_campaign_file(
+        document, CampaignFileDemands(**{"policy": capture_policy(), **demands})
+    )
 
 
 def codes(file, **demands):

@@ -1,11 +1,11 @@
 import pytest
 
-from kya.ledger.canonical import digest
-from kya.ledger.errors import RefusedError
+from kya.ledger.format.canonical import digest
+from kya.ledger.format.errors import RefusedError
 from kya.projections.kya.comparison import NotComparableError, compare_assessments
-from kya.projections.universes.files import build_universe
-from tests.projections.cards.builders import resealed
-from tests.projections.universes.builders import fixture_inputs
+from kya.projections.kya.universe_files import build_universe
+from tests.projections.kya.cards.builders import resealed
+from tests.projections.kya.universe_builders import fixture_inputs
 
 
 def report(mode):

@@ -3,8 +3,8 @@
 import pytest
 
 from kya.ledger import RefusedError, sign
-from kya.ledger import kya_strings as said
-from kya.ledger.times import SECOND, later
+from kya.ledger.format import kya_strings as said
+from kya.ledger.format.times import SECOND, later
 from kya.projections.kya.currency import currency
 from tests.ledger.support import NOW, hashed, key
 from tests.projections.kya.builders import EARLIER, MANIFEST, POLICY, SUBJECT, assessed, run

@@ -2,11 +2,11 @@
 
 import pytest
 
-from kya.ledger.canonical import digest
-from kya.ledger.envelopes import sign, signing_input
-from kya.ledger.errors import RefusedError
-from kya.ledger.keys import SigningKey
-from kya.projections.kya.conformance import answer
+from kya.ledger.format.canonical import digest
+from kya.ledger.format.envelopes import sign, signing_input
+from kya.ledger.format.errors import RefusedError
+from kya.ledger.format.keys import SigningKey
+from kya.projections.answers.conformance import answer
 from kya.projections.kya.verification import Signed, verify
 from tests.outside import outside_cases
 

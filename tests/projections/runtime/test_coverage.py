@@ -2,8 +2,8 @@
 
 import pytest
 
-from kya.commands.recording.arguments import WITHHELD
-from kya.ledger.times import CLOCK_SKEW, DAY, HOUR, SECOND
+from kya.commands.connectors.recorders.arguments import WITHHELD
+from kya.ledger.format.times import CLOCK_SKEW, DAY, HOUR, SECOND
 from tests.runtime import READ, WRITE, gaps
 
 

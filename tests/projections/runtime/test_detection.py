@@ -5,11 +5,11 @@ from copy import deepcopy
 import pytest
 
 from kya import commands
-from kya.commands.answers.slicing import slice_needs
-from kya.commands.runtime.detection import review
-from kya.commands.starting.starters import starter_manifest
+from kya.commands.operations.runtime.detection import review
+from kya.commands.operations.slices import slice_needs
+from kya.commands.support.starters import starter_manifest
 from kya.ledger import Ledger, digest
-from kya.ledger.times import DAY, later
+from kya.ledger.format.times import DAY, later
 from tests.ledger.support import NOW, key
 from tests.runtime import OLD, READ, SHOP, WRITE, findings, gaps, table
 
@@ -157,7 +157,7 @@ def test_the_first_claim_speaks_for_earlier_runs_only_under_a_blank_manifest(wat
 def test_a_new_manifest_sheds_findings_only_if_it_is_a_new_build(watched, changes, status):
     watched.claim().record(WRITE)
     watched.world.append(starter_manifest("bot", later(NOW, 1), **{"version": "1", **changes}))
-    assert watched.detect(subject="bot").status == status
+    assert watched.detect(subject=f"bot@{changes.get('version', 1)}").status == status
 
 
 def test_findings_fire_drift_until_they_are_waived_or_age_out(watched):

@@ -6,7 +6,7 @@ from itertools import product
 import pytest
 
 from kya.ledger.records.runtime import DESCRIPTOR, RUNGS, SOURCE_CLASSES
-from kya.projections.kya.conformance import answer
+from kya.projections.answers.conformance import answer
 from kya.projections.runtime import gate
 from tests.outside import CASES, outside_cases
 

@@ -5,11 +5,12 @@ from datetime import timedelta
 import pytest
 
 from kya.commands import Run
-from kya.commands.evaluations.campaigns import records_for
-from kya.commands.starting.starters import starter_manifest, trust_anchor
+from kya.commands.operations.campaigns.campaigns import records_for
+from kya.commands.support.starters import starter_manifest, trust_anchor
 from kya.ledger import digest, sign
+from kya.ledger.format.times import DAY, HOUR, SECOND, later
 from kya.ledger.records.campaign import PASS_RATE_EVALUATOR, START
-from kya.ledger.times import DAY, HOUR, SECOND, later
+from kya.projections.campaigns.items import population_digest
 from tests.ledger.support import NOW, hashed, key
 from tests.runtime import READ, Watched, table
 from tests.witnessing import demand, witnessed
@@ -227,7 +228,7 @@ def test_a_plan_made_after_the_fact_plans_nothing(world):
 
 
 def run_at_a_pass_rate(world, rate):
-    rated = {"rule": "it passes", "planned": 1, "itemsDigest": hashed("items")}
+    rated = {"rule": "it passes", "planned": 1, "itemsDigest": population_digest(ITEMS["answers"])}
     evaluator = {
         "schema": PASS_RATE_EVALUATOR,
         "format": "junit",
@@ -236,7 +237,8 @@ def run_at_a_pass_rate(world, rate):
         "passRate": rate,
         "checks": [{"id": check, **rated} for check in CHECKS],
     }
-    end_by_hand(world, world.plan(evaluator=evaluator), Run(PASSING, items=ITEMS))
+    each = dict.fromkeys(CHECKS, ITEMS["answers"])
+    end_by_hand(world, world.plan(evaluator=evaluator), Run(PASSING, items=each))
 
 
 def test_a_verdict_states_the_rate_that_its_checks_needed(world):

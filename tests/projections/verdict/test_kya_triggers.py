@@ -3,10 +3,10 @@
 import pytest
 
 from kya import commands
-from kya.commands.starting.starters import starter_manifest
+from kya.commands.support.starters import starter_manifest
 from kya.ledger import RefusedError, UpgradeNeededError, sign
-from kya.ledger.errors import ForkError
-from kya.ledger.times import DAY, HOUR, later
+from kya.ledger.format.errors import ForkError
+from kya.ledger.format.times import DAY, HOUR, later
 from tests.ledger.support import NOW, forging, hashed, key
 
 

@@ -4,9 +4,9 @@ import pytest
 
 from kya import commands
 from kya.commands import Run
-from kya.commands.starting.starters import starter_manifest
+from kya.commands.support.starters import starter_manifest
 from kya.ledger import Event, RefusedError, digest
-from kya.ledger.times import DAY, HOUR, later
+from kya.ledger.format.times import DAY, HOUR, later
 from tests.ledger.support import NOW, hashed, key
 from tests.world import PASSING
 
@@ -202,7 +202,7 @@ def test_the_gate_wants_a_pin_and_an_exact_subject(world, tmp_path):
     world.ledger.pin(pin)
     assert commands.check(*asked, pin=pin).reliable
     assert not commands.check(*asked, pin=pin, now=later(world.clock(), 2 * DAY)).reliable
-    with pytest.raises(RefusedError, match="exact subject"):
+    with pytest.raises(RefusedError, match="exact build"):
         commands.check(world.ledger, "bot", world.policy, pin=pin)
 
 

@@ -8,10 +8,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from kya import commands
-from kya.commands.answers.slicing import slice_needs
-from kya.commands.starting.starters import starter_manifest
+from kya.commands.operations.slices import slice_needs
+from kya.commands.support.starters import starter_manifest
 from kya.ledger import Ledger, RefusedError, canon, sign
-from kya.ledger.times import DAY, later
+from kya.ledger.format.times import DAY, later
 from kya.projections.kya.assessment import assess
 from kya.projections.kya.screening import Terms
 from tests.ledger.support import NOW, hashed, key, seeded

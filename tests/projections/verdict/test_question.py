@@ -3,9 +3,9 @@
 import pytest
 
 from kya import commands
-from kya.commands.starting.starters import starter_manifest, trust_anchor
+from kya.commands.support.starters import starter_manifest, trust_anchor
 from kya.ledger import RefusedError, digest
-from kya.ledger.times import CLOCK_SKEW, DAY, later
+from kya.ledger.format.times import CLOCK_SKEW, DAY, later
 from kya.projections.verdict.changes import changed_fields, why_outdated
 from tests.ledger.support import NOW, hashed, key
 from tests.world import EVALUATOR
@@ -47,17 +47,21 @@ def test_a_member_that_came_or_went_is_one_changed_field():
     assert [each["field"] for each in found] == ["came", "went"]
 
 
-def test_a_name_means_the_newest_manifest_that_the_policy_has_records_for(world):
+def test_a_name_means_the_build_that_ran_last_by_a_trusted_key(world):
     world.append(world.profile, build("0"), world.manifest)
     assert world.currency(subject="bot").json["subject"] == world.subject
     world.run()
     world.run(manifest=build("2"), by="stranger")
+    assert world.currency(subject="bot").json["subject"] == world.subject
     world.append(
         build("3"), *world.receipts("r", subjectDigest=digest(build("3")), profileDigest=OTHER)
     )
-    assert world.currency(subject="bot").json["subject"] == world.subject
+    verdict = world.currency(subject="bot")
+    assert (verdict.json["build"], verdict.qualified) == ("bot@3", False)
+    earlier = world.currency(subject="bot", head=verdict.head, rules=1)
+    assert earlier.json["subject"] == world.subject
     assert world.currency(subject="bot@0").json["subject"] == digest(build("0"))
-    with pytest.raises(RefusedError, match="bot@9 is no file"):
+    with pytest.raises(RefusedError, match="nothing is recorded for bot@9"):
         world.currency(subject="bot@9")
     with pytest.raises(RefusedError, match="nobody is no file"):
         world.currency(subject="nobody")

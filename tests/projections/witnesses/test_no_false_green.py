@@ -6,26 +6,18 @@ import pytest
 
 from kya import commands
 from kya.ledger import Ledger, sign
-from kya.ledger.canonical import canon, sha256
-from kya.ledger.errors import RefusedError, VerificationError
-from kya.ledger.events import Header, StoredEvent, open_event
+from kya.ledger.format.canonical import canon, sha256
+from kya.ledger.format.errors import RefusedError, VerificationError
+from kya.ledger.format.times import DAY, HOUR, SECOND, later, millis
+from kya.ledger.log.checkpoint_trees import root_from
+from kya.ledger.log.events import Header, StoredEvent, open_event
+from kya.ledger.proofs.checkpoints import AUDITOR, Checkpoint
+from kya.ledger.proofs.notes import COSIGNER, NoteKey
 from kya.ledger.records.structure import HANDOVER
-from kya.ledger.times import DAY, HOUR, SECOND, later, millis
-from kya.ledger.transparency.checkpoints import AUDITOR, Checkpoint
-from kya.ledger.transparency.notes import COSIGNER, NoteKey
-from kya.ledger.transparency.trees import root_from
-from kya.projections.policy import Policy
-from kya.projections.text.verdicts import verdict_text
+from kya.projections.evidence.policy import Policy
+from kya.projections.render.text.verdicts import verdict_text
 from tests.ledger.support import keep_key, key, key_record, receipt
-from tests.witnessing import (
-    checkpoint_of,
-    cosign,
-    demand,
-    gathered,
-    record,
-    witness_key,
-    witnessed,
-)
+from tests.witnessing import checkpoint_of, cosign, demand, gathered, record, witness_key, witnessed
 from tests.world import World
 
 

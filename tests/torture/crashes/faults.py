@@ -13,12 +13,12 @@ from collections import Counter
 from pathlib import Path
 from typing import NamedTuple
 
-from kya.commands.catalogs.assets import asset
 from kya.commands.cli import run
+from kya.commands.connectors.catalogs.assets import asset
 from kya.ledger import Ledger, StorageError, digest, sign
 from kya.ledger.records import originals_named_by
 from kya.ledger.records.catalog import SNAPSHOT_PART
-from tests.ledger.support import NOW, key, receipt, reopen
+from tests.ledger.support import NOW, key, receipt, remove_ledger, reopen
 from tests.samples import AFTER_THE_LOGS, SAMPLES
 from tests.torture.crashes.disk import ERRORS, KILL, Disk, Fault, Platter
 from tests.torture.crashes.processes import Child
@@ -193,6 +193,7 @@ class Trials:
         self.counts[f"{answers[0].outcome}, {fate}"] += 1
 
     def _start(self):
+        remove_ledger(self._folder)
         shutil.rmtree(self._trial, ignore_errors=True)
         shutil.copytree(self._clean, self._folder)
         self._platter.start_from(self._folder)

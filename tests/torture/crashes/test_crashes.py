@@ -60,4 +60,4 @@ def test_a_fault_at_each_write_and_sync(shim, clean, tmp_path, jobs):
 
 
 def test_a_fault_at_each_write_and_sync_of_a_new_ledger(shim, tmp_path):
-    assert drive("founding", tmp_path, LD_PRELOAD=shim)["failed, absent"]
+    assert drive("new_ledgers", tmp_path, LD_PRELOAD=shim)["failed, absent"]

@@ -10,6 +10,7 @@ import sys
 import traceback
 from importlib import import_module
 from pathlib import Path
+from pkgutil import walk_packages
 from random import Random
 
 import atheris
@@ -19,16 +20,21 @@ from tests.torture.scale import sized
 
 # Coverage of these steers the search. Preparing them takes longer than the short form has.
 _READERS = (
-    *("kya.commands.imports", "kya.commands.catalogs", "kya.commands.recording.mcp"),
     *(
-        "kya.commands.statements.appending",
-        "kya.ledger.canonical",
-        "kya.ledger.bundles",
-        "kya.ledger.pins",
+        "kya.commands.connectors.logs",
+        "kya.commands.connectors.catalogs",
+        "kya.commands.connectors.recorders.mcp",
     ),
-    *("kya.ledger.transparency", "kya.ledger.records", "kya.projections.kya.campaign"),
+    *(
+        "kya.commands.operations.appending",
+        "kya.ledger.format.canonical",
+        "kya.ledger.exchange.bundles",
+        "kya.ledger.log.pins",
+    ),
+    *("kya.ledger.proofs", "kya.ledger.log.forks", "kya.ledger.records"),
+    *("kya.projections.kya.campaign_chain", "kya.projections.kya.campaign_files"),
 )
-_STEERING = sized(("kya.ledger.transparency.notes", "kya.commands.imports.streaming"), _READERS)
+_STEERING = sized(("kya.ledger.proofs.notes", "kya.commands.connectors.logs.streaming"), _READERS)
 _LIMITS = "-timeout=30", "-rss_limit_mb=1024", "-max_len=200000", "-len_control=0"
 
 
@@ -83,13 +89,9 @@ def ascii_trace(error):
 
 
 def _instrument():
-    for module in (
-        "imports.traces",
-        "imports.importer",
-        "catalogs.snapshots",
-        "statements.appending",
-    ):
-        import_module(f"kya.commands.{module}")
+    for reader in _READERS:  # commands load them late, and only what is loaded can be prepared
+        for module in walk_packages(getattr(import_module(reader), "__path__", []), f"{reader}."):
+            import_module(module.name)
     for name, module in list(sys.modules.items()):
         if name.startswith(_STEERING):
             for value in list(vars(module).values()):

@@ -4,9 +4,9 @@ import json
 import sqlite3
 from contextlib import closing
 
-from kya.commands.imports.inspect_files import zipfile
-from kya.ledger.transparency.checkpoints import Checkpoint, log_key
-from kya.ledger.transparency.proofs import AddCheckpoint, Receipt
+from kya.commands.connectors.logs.inspect_ai.files import zipfile
+from kya.ledger.proofs.checkpoints import Checkpoint, log_key
+from kya.ledger.proofs.receipts import AddCheckpoint, Receipt
 from tests.ledger.support import ROOT, key
 from tests.projections.kya.campaign_builder import CampaignFile
 from tests.samples import SAMPLES

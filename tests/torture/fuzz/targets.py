@@ -9,13 +9,13 @@ from functools import partial
 from typing import NamedTuple
 
 from kya.commands.cli import run
-from kya.commands.imports.inspect_files import zipfile
+from kya.commands.connectors.logs.inspect_ai.files import zipfile
 from kya.ledger import RefusedError, VerificationError, canon
-from kya.ledger.canonical import parse, parse_stored
-from kya.ledger.transparency.checkpoints import Checkpoint
-from kya.ledger.transparency.notes import COSIGNER, LOG, Note, NoteKey
-from kya.ledger.transparency.proofs import AddCheckpoint, Receipt
-from tests.ledger.support import key, new_ledger
+from kya.ledger.format.canonical import parse, parse_stored
+from kya.ledger.proofs.checkpoints import Checkpoint
+from kya.ledger.proofs.notes import COSIGNER, LOG, Note, NoteKey
+from kya.ledger.proofs.receipts import AddCheckpoint, Receipt
+from tests.ledger.support import key, new_ledger, remove_ledger
 from tests.samples import AFTER_THE_LOGS
 from tests.torture.fuzz import seeds
 from tests.torture.fuzz.seeds import lean, members_of, sample, vector
@@ -39,7 +39,7 @@ class Bench:
             assert took or untouched, "it refused the file, and yet committed"
         finally:
             if not untouched:
-                shutil.rmtree(self._ledger)
+                remove_ledger(self._ledger)
         return took
 
     def kya(self, data, *words, refusals=(1,)):

@@ -5,7 +5,7 @@ import json
 
 import pytest
 
-from kya.commands.imports.inspect_files import zipfile
+from kya.commands.connectors.logs.inspect_ai.files import zipfile
 from tests.torture.fuzz.seeds import lean, members_of
 from tests.torture.fuzz.targets import TARGETS, Bench
 

@@ -136,7 +136,7 @@ def test_an_original_has_no_limit_because_it_streams(capped):
 
 
 def test_no_bundle_is_written_that_lists_more_than_a_reader_takes(capped, monkeypatch):
-    monkeypatch.setattr("kya.ledger.bundles.write.MAX_STREAMS", 2)
+    monkeypatch.setattr("kya.ledger.exchange.bundles.write.MAX_STREAMS", 2)
     with reopen(".kya") as ledger:
         ledger.export("enough", reading("a"))
         with pytest.raises(RefusedError, match="a bundle lists at most"):

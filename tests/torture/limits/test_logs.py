@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from kya.commands.imports.inspect_files import zipfile
+from kya.commands.connectors.logs.inspect_ai.files import zipfile
 from tests.samples import AFTER_THE_LOGS, SAMPLES
 from tests.torture.limits.inputs import costly, endless, nested
 from tests.torture.scale import sized

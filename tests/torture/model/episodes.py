@@ -1,11 +1,11 @@
 """Steps that only matter in one order, which chance alone leaves out of a whole run too often."""
 
-from tests.torture.model.oracle import DAY, HOUR
+from tests.torture.model.facts import DAY, HOUR
 from tests.world import EVALUATOR
 
 
 def outlive_an_assessment(parties, by):
-    parties.renew(system=parties.asked.system, measured=True)
+    parties.renew(design=parties.asked.design, measured=True)
     parties.keep_an_assessment()
     parties.change_terms(change="age")
     parties.wait(time=3 * DAY, sealed=True)
@@ -24,4 +24,21 @@ def find_out_a_theft(parties, by):
         parties.declare_a_compromise(back=0)
 
 
-EPISODES = (outlive_an_assessment, miss_a_deadline_and_retry, find_out_a_theft)
+def vet_a_bearer_of_bad_news(parties, by):
+    if "oncall" not in parties.past.retired:
+        parties.bring_bad_news(kind="run", granted=True)
+        parties.vet(how="also_trusted" if by in ("assessor", "reviewer") else "revoked_keys")
+
+
+def ship_two_builds_as_one_version(parties, by):
+    parties.fail_under_another_manifest(pair="two artifacts", fails_first=by == "assessor")
+    parties.gate_by_version()
+
+
+EPISODES = (
+    outlive_an_assessment,
+    miss_a_deadline_and_retry,
+    find_out_a_theft,
+    vet_a_bearer_of_bad_news,
+    ship_two_builds_as_one_version,
+)

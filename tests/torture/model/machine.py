@@ -2,57 +2,38 @@
 
 from collections import Counter
 from dataclasses import replace
-from functools import wraps
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import pytest
 from hypothesis import strategies as st
-from hypothesis.stateful import RuleBasedStateMachine, precondition, rule
+from hypothesis.stateful import RuleBasedStateMachine, rule
 
 from kya import commands
-from kya.commands.answers.slicing import slice_needs
+from kya.commands.operations.slices import slice_needs
 from kya.ledger import Ledger, RefusedError
-from kya.ledger.errors import ForkError, RollbackError
-from kya.ledger.times import from_millis
-from tests.ledger.support import hashed
+from kya.ledger.format.errors import ForkError, RollbackError
+from kya.ledger.format.times import from_millis
+from tests.torture.model.actions import (
+    ANY_EVALUATOR,
+    BACKDATED,
+    DESIGN,
+    OUTCOME,
+    PICK,
+    SIGNER,
+    STEALABLE,
+    action,
+    pick,
+)
 from tests.torture.model.episodes import EPISODES
-from tests.torture.model.oracle import DAY, HOUR, MANIFEST_LIFE, Oracle, Wishes
-from tests.torture.model.stage import RUNNERS, Stage
+from tests.torture.model.facts import DAY, HOUR, MANIFEST_LIFE, Design, Wishes
+from tests.torture.model.oracle import Oracle
+from tests.torture.model.shipping import Shipping
+from tests.torture.model.stage import Stage
 from tests.world import EVALUATOR
 
-ACTIONS = []
-# Counted back from the newest, so that steps tend to meet on one subject.
-PICK = st.sampled_from([0, 0, 0, 1, 1, 2, 3, 5])
-SIGNER = st.sampled_from(RUNNERS)
-STEALABLE = st.sampled_from(["colleague", "reviewer"])
-OUTCOME = st.sampled_from(["pass", "pass", "fail", "error"])
-BACKDATED = st.sampled_from([0, 0, 5000, 2 * HOUR, 29 * DAY, 31 * DAY])
-ANY_EVALUATOR = st.sampled_from([EVALUATOR, EVALUATOR, hashed("harsher")])
 
-
-def pick(entries, back):
-    return entries[-1 - back % len(entries)]
-
-
-def action(when=lambda self: True, **arguments):
-    """A rule that is counted, and after which the product has to agree with the oracle."""
-
-    def decorate(step):
-        ACTIONS.append(step.__name__)
-
-        @wraps(step)
-        def checked(self, **given):
-            step(self, **given)
-            self.reached[step.__name__] += 1
-            self.compare()
-
-        return precondition(when)(rule(**arguments)(checked))
-
-    return decorate
-
-
-class Parties(RuleBasedStateMachine):
+class Parties(Shipping, RuleBasedStateMachine):
     def __init__(self, reached: Counter):
         super().__init__()
         self.reached, self._scratch = reached, TemporaryDirectory()
@@ -87,11 +68,17 @@ class Parties(RuleBasedStateMachine):
         green, triggers = self.oracle.verdict(self.asked, self.in_hand)
         self.verdict = verdict = self.ask()
         assert green or not verdict.reliable, f"a false green, despite {triggers or 'its run'}"
-        assert (verdict.reliable, set(verdict.triggers)) == (green, triggers)
+        assert (verdict.reliable, set(verdict.triggers)) == (green, triggers), (
+            verdict.triggers,
+            triggers,
+        )
         assert {entry["record"] for entry in verdict.json["waived"]} <= self.wishes.waivers
         self.reached.update(["verdict", "green" if green else "red", *triggers])
         if len(triggers) == 1:
             self.reached[f"{min(triggers)} alone"] += 1
+        self.count_cases(green, triggers)
+        self.compare_the_name()
+        self.compare_the_remarks()
         for how in ("waived", "tolerated"):
             self.reached[f"green, {how}"] += green and bool(verdict.json[how])
 
@@ -137,9 +124,9 @@ class Parties(RuleBasedStateMachine):
     def retry(self, back, by):
         self.stage.retry(pick(self._broken(), back), self._able(by))
 
-    @action(system=st.sampled_from("112"), measured=st.booleans())
-    def renew(self, system, measured):
-        self.stage.issue(system)
+    @action(design=st.just(Design()) | DESIGN, measured=st.booleans())
+    def renew(self, design, measured):
+        self.stage.issue(design)
         self.asked = self.past.manifests[-1]
         if measured:
             self._run(self.asked, "assessor", "pass", EVALUATOR)
@@ -150,10 +137,10 @@ class Parties(RuleBasedStateMachine):
     def play(self, episode, by):
         episode(self, by)
 
-    @action(by=SIGNER, system=st.sampled_from("12"))
-    def renew_after_an_incident(self, by, system):
+    @action(by=SIGNER, design=DESIGN)
+    def renew_after_an_incident(self, by, design):
         self.stage.report(self.asked, self._able(by), "high")
-        self.renew(system=system, measured=True)
+        self.renew(design=design, measured=True)
 
     @action(backdated=BACKDATED)
     def ignore_a_demand_for_plans(self, backdated):
@@ -197,9 +184,13 @@ class Parties(RuleBasedStateMachine):
     def correct(self, back, by):
         self.stage.correct(pick(self._records(), back), self._able(by))
 
-    @action(back=PICK, by=st.sampled_from(["proxy", "proxy", "stranger"]), undeclared=st.booleans())
+    @action(
+        back=PICK,
+        by=st.sampled_from(["proxy", "proxy", "oncall", "stranger"]),
+        undeclared=st.booleans(),
+    )
     def record_calls(self, back, by, undeclared):
-        self.stage.trace(pick(self.past.manifests, back), by, undeclared)
+        self.stage.trace(pick(self.past.manifests, back), self._able(by, "proxy"), undeclared)
 
     # Those who should not be here
 
@@ -226,7 +217,7 @@ class Parties(RuleBasedStateMachine):
         name = pick(sorted(self.stolen), back)
         self.stage.retire(name, self.stolen.pop(name))
 
-    @action(lambda self: len(self.past.retired) < 2, name=STEALABLE)
+    @action(lambda self: {"colleague", "reviewer"} - self.past.retired, name=STEALABLE)
     def retire(self, name):
         self.stage.retire(min({"colleague", "reviewer"} - self.past.retired, key=name.__ne__), None)
 
@@ -275,7 +266,10 @@ class Parties(RuleBasedStateMachine):
     @action(lambda self: self.stage.now < self.asked.issued + MANIFEST_LIFE)
     def keep_an_assessment(self):
         assessed = self.stage.assess(self.asked, self.stage.policy(self.wishes))
-        self.in_hand, self.report_in_hand = self.oracle.assess(self.asked), assessed.report
+        self.in_hand, self.report_in_hand = (
+            self.oracle.assess(self.oracle.standing_for(self.asked)),
+            assessed.report,
+        )
         assert assessed.qualified == self.in_hand.qualified
 
     @action(lambda self: self.in_hand)
@@ -318,8 +312,9 @@ class Parties(RuleBasedStateMachine):
         self.in_hand = self.report_in_hand = None
         if by_waiting:
             self.stage.world.wait(30 * DAY + HOUR)
-        if self.stage.now + HOUR > self.asked.issued + MANIFEST_LIFE:
-            self.stage.issue(self.asked.system)
+        is_lapsing = self.stage.now + HOUR > self.asked.issued + MANIFEST_LIFE
+        if is_lapsing or self.asked.design.harness == "pytest":
+            self.stage.issue(replace(self.asked.design, harness="inspect"))
             self.asked = self.past.manifests[-1]
         self._run(self.asked, "assessor", "pass", EVALUATOR)
         self._waive(None)
@@ -357,8 +352,8 @@ class Parties(RuleBasedStateMachine):
         self.stage.start(self.past.attempts[-1], by)
         self.stage.end(self.past.attempts[-1], by, "completed", outcome)
 
-    def _able(self, name):
-        return "assessor" if name in self.past.retired else name
+    def _able(self, name, otherwise="assessor"):
+        return otherwise if name in self.past.retired else name
 
     def _open(self):
         return [attempt for attempt in self.past.attempts if not attempt.ending]

@@ -3,23 +3,27 @@
 import sqlite3
 from contextlib import closing
 from copy import deepcopy
+from dataclasses import replace
+from datetime import timedelta
 from itertools import count
 
 from kya import commands
 from kya.commands import Run
-from kya.commands.evaluations.campaigns import records_for
-from kya.commands.starting.starters import starter_manifest, trust_anchor
-from kya.commands.statements.amendments import correction_of
+from kya.commands.operations.amendments import correction_of
+from kya.commands.operations.campaigns.campaigns import records_for
+from kya.commands.support.starters import starter_manifest, starter_profile, trust_anchor
 from kya.ledger import Ledger, digest
-from kya.ledger.times import from_millis, millis
-from tests.ledger.support import hashed, key
+from kya.ledger.format.times import from_millis, millis
+from kya.ledger.records.structure import GRANT
+from tests.ledger.support import hashed, key, key_record
 from tests.runtime import READ, WRITE, Watched
-from tests.torture.model import oracle
+from tests.torture.model import facts
 from tests.witnessing import demand
-from tests.world import EVALUATOR, PASSING, World
+from tests.world import CHECKS, EVALUATOR, PASSING, World
 
-# Every plan names these, and the policy does not know the last.
-RUNNERS = ("assessor", "colleague", "reviewer", "stranger")
+# Every plan names these. The policy begins by knowing the first three, and never knows the last.
+RUNNERS = ("assessor", "colleague", "reviewer", "oncall", "stranger")
+UNIT_TESTS = starter_profile("pytest", "1", {check: check for check in CHECKS})
 
 
 class Stage:
@@ -28,9 +32,9 @@ class Stage:
         self.world.policy["trustedKeys"].append(trust_anchor(key("colleague").public, "self"))
         self.watched = Watched(self.world)
         self.ledger, self.documents, self._numbers = self.world.ledger, {}, count(1)
-        self.world.append(self.world.profile)
-        self.past = oracle.Past(self._newest("profile", "assessor"))
-        self.issue("1")
+        self.world.append(UNIT_TESTS, self.world.profile)
+        self.past = facts.Past(self._newest("profile", "assessor"))
+        self.issue(facts.Design())
 
     @property
     def now(self):
@@ -40,11 +44,13 @@ class Stage:
         terms = wishes.terms
         inner = {
             **self.world.policy,
+            "trustedKeys": self.world.policy["trustedKeys"]
+            + [trust_anchor(key(name).public, "self") for name in sorted(terms.also_trusted)],
             "revokedKeyIds": sorted(key(name).id for name in terms.revoked_keys),
             "revokedSubjectDigests": sorted(terms.revoked_subjects),
         }
         if terms.limits_age:
-            inner["maxAssessmentAgeSeconds"] = oracle.ASSESSMENT_AGE // 1000
+            inner["maxAssessmentAgeSeconds"] = facts.ASSESSMENT_AGE // 1000
         return self.watched.policy(
             policy=inner,
             maxAdverseRuns=wishes.adverse_runs,
@@ -54,28 +60,41 @@ class Stage:
             **({"witnesses": demand()} if wishes.witnessed else {}),
         )
 
-    def issue(self, system):
+    def issue(self, design, backdated_by=0):
         self.world.wait()
-        document = starter_manifest("bot", self.world.clock(), version=system)
-        self.documents[digest(document)], issued = document, self.now
+        issued = self.now - backdated_by
+        document = _manifest(design, issued)
+        self.documents[digest(document)] = document
         record = self._commit([document], "assessor")
         self.watched.claim(subject=document)
         self._committed()
-        self.past.manifests.append(oracle.Manifest(record, digest(document), system, issued))
+        self.past.manifests.append(facts.Manifest(record, digest(document), design, issued))
 
     def plan(self, manifest, by, attempts, evaluator):
         team = [key(name).public for name in RUNNERS]
         document = self.documents[manifest.subject]
-        self.world.plan(attempts, manifest=document, evaluator=evaluator, by=by, assessors=team)
+        self.world.wait()
+        commands.plan_campaign(
+            self.ledger,
+            [document],
+            self._profile(manifest),
+            evaluator,
+            attempts=attempts,
+            key=key(by),
+            policy={**self.world.policy, "profileDigest": digest(self._profile(manifest))},
+            deadline=timedelta(hours=1),
+            assessors=team,
+        )
         self._committed()
-        plan = oracle.Plan(self._newest("plan", by), manifest, evaluator, self.now + oracle.HOUR)
-        self.past.attempts += [oracle.Attempt(plan, f"a-{n + 1:03}") for n in range(attempts)]
+        plan = facts.Plan(self._newest("plan", by), manifest, evaluator, self.now + facts.HOUR)
+        self.past.attempts += [facts.Attempt(plan, f"a-{n + 1:03}") for n in range(attempts)]
 
     def start(self, attempt, by):
         """A second start breaks the campaign's rules, so it is signed by hand."""
         self.world.wait()
         step = self._signer(attempt, by).start(self.world.clock())
-        record = self._commit([step["payload"]], by)
+        began, record = self.now, self._commit([step["payload"]], by)
+        self.past.starts.append((began, record, attempt.plan.manifest))
         if attempt.start or attempt.ending:
             self.past.rule_breaks.append((record, attempt.plan.manifest))
         else:
@@ -90,21 +109,21 @@ class Stage:
         attempt.status = status
         if outcome:
             plan, receipt = attempt.plan, self._newest("evidence", by)
-            facts = plan.manifest, plan.evaluator, observed, outcome == "pass", attempt
-            self.past.runs.append(oracle.Run(receipt, *facts))
+            about = plan.manifest, plan.evaluator, observed, outcome == "pass", attempt
+            self.past.runs.append(facts.Run(receipt, *about))
 
     def retry(self, attempt, by):
         self.world.wait()
         step = self.world.writer(attempt.plan.record.name, by).retry(attempt.name)
         self._committed()
         attempt.retried = True
-        self.past.attempts.append(oracle.Attempt(attempt.plan, step.attempt))
+        self.past.attempts.append(facts.Attempt(attempt.plan, step.attempt))
 
     def run_unplanned(self, manifest, by, outcome, backdated_by=0, evaluator=EVALUATOR):
         self.world.wait()
         observed = self._dated(backdated_by)
         record = self._commit(self._receipts(manifest, outcome, observed, evaluator), by)
-        self.past.runs.append(oracle.Run(record, manifest, evaluator, observed, outcome == "pass"))
+        self.past.runs.append(facts.Run(record, manifest, evaluator, observed, outcome == "pass"))
 
     def report(self, manifest, by, severity, resolved_first_by=None):
         name, first = f"INC-{next(self._numbers)}", []
@@ -114,7 +133,7 @@ class Stage:
             answer = self._incident(manifest, f"for-{name}", "resolution", severity, name)
             first.append(self._commit([answer], resolved_first_by))
         grave = severity in ("high", "critical")
-        incident = oracle.Incident(self._commit([payload], by), name, manifest, grave, first)
+        incident = facts.Incident(self._commit([payload], by), name, manifest, grave, first)
         self.past.incidents.append(incident)
 
     def answer(self, incident, by, kind):
@@ -136,8 +155,8 @@ class Stage:
         self._committed()
         # It ages from its own time, a second before its commit.
         name = self._event(seqs[-2]).record_digest
-        record = oracle.Record(name, by, seqs[-2], millis(parts[0]["at"]))
-        self.past.traces.append(oracle.Trace(record, manifest, undeclared_call))
+        record = facts.Record(name, by, seqs[-2], millis(parts[0]["at"]))
+        self.past.traces.append(facts.Trace(record, manifest, undeclared_call))
 
     def flood(self, manifest, targets, size):
         """An outsider's records of every kind. The oracle hears of nothing but the commit."""
@@ -146,6 +165,10 @@ class Stage:
             outcome, name = ("pass", "fail")[number % 2], f"noise-{next(self._numbers)}"
             payloads += self._receipts(manifest, outcome, self.now, EVALUATOR)
             payloads.append(self._incident(manifest, name, "report", "critical", None))
+        for design in (replace(manifest.design, artifact="forged"), facts.Design("9")):
+            forged = _manifest(design, self.now)
+            about = replace(manifest, subject=digest(forged))
+            payloads += [forged, *self._receipts(about, "fail", self.now, EVALUATOR)]
         for incident in self.past.incidents:
             about, name = incident.manifest, incident.name
             payloads.append(self._incident(about, name, "report", "high", None))
@@ -165,12 +188,18 @@ class Stage:
         seqs = self.world.append(*payloads).seqs[1::2]
         self._committed()
         for seq, observed in zip(seqs, times, strict=True):
-            record = oracle.Record(self._event(seq).record_digest, "assessor", seq, self.now)
-            self.past.runs.append(oracle.Run(record, manifest, EVALUATOR, observed, True))
+            record = facts.Record(self._event(seq).record_digest, "assessor", seq, self.now)
+            self.past.runs.append(facts.Run(record, manifest, EVALUATOR, observed, True))
 
     def fail_another_agent(self):
         self.world.run({"refuses": "fail"}, manifest=starter_manifest("other", self.world.clock()))
         self._committed()
+
+    def grant(self, name):
+        self.world.wait()
+        self.ledger.append([key_record(self.ledger, GRANT, name, name=name)])
+        self._committed()
+        self.past.granted.add(name)
 
     def retire(self, name, compromised_since):
         self.world.retire(name, compromised_since)
@@ -216,10 +245,14 @@ class Stage:
             f"loose-{next(self._numbers)}",
             _outcomes(outcome),
             subjectDigest=manifest.subject,
+            profileDigest=digest(self._profile(manifest)),
             evaluatorDigest=evaluator,
             observedAt=from_millis(observed),
-            expiresAt=from_millis(observed + oracle.MANIFEST_LIFE),
+            expiresAt=from_millis(observed + facts.MANIFEST_LIFE),
         )
+
+    def _profile(self, manifest):
+        return UNIT_TESTS if manifest.design.harness == "pytest" else self.world.profile
 
     def _incident(self, manifest, name, kind, severity, target):
         return {
@@ -243,7 +276,7 @@ class Stage:
     def _commit(self, payloads, by):
         seq = self.world.append(*payloads, by=by).seqs[-1]
         self._committed()
-        return oracle.Record(self._event(seq).record_digest, by, seq, self.now)
+        return facts.Record(self._event(seq).record_digest, by, seq, self.now)
 
     def _committed(self):
         self.past.commits.append(self.now)
@@ -253,7 +286,16 @@ class Stage:
 
     def _newest(self, kind, by):
         event = self.world.latest(kind)
-        return oracle.Record(event.record_digest, by, event.seq, self.now)
+        return facts.Record(event.record_digest, by, event.seq, self.now)
+
+
+def _manifest(design, issued):
+    said = {"version": design.version, "model": design.model, "harness": design.harness}
+    stated = {name: value for name, value in said.items() if value}
+    document = starter_manifest("bot", from_millis(issued), **stated)
+    if design.artifact:
+        document["system"]["artifactDigest"] = hashed(design.artifact)
+    return document
 
 
 def _outcomes(outcome):

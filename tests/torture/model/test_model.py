@@ -7,8 +7,10 @@ from hypothesis import HealthCheck, Phase, seed, settings
 from hypothesis.stateful import run_state_machine_as_test
 
 from tests.ledger.support import ROOT
-from tests.torture.model.machine import ACTIONS, Parties
-from tests.torture.model.oracle import DAY, HOUR
+from tests.torture.model.actions import ACTIONS
+from tests.torture.model.facts import DAY, HOUR, Design
+from tests.torture.model.machine import Parties
+from tests.torture.model.shipping import CASES, NEWS, PAIRS
 from tests.torture.scale import FULL, SEED, sized
 from tests.world import EVALUATOR
 
@@ -23,7 +25,7 @@ OUTCOMES = [
 
 def assert_all_reached(reached):
     assert len(TRIGGERS) >= 18
-    assert [name for name in (*ACTIONS, *TRIGGERS, *OUTCOMES) if not reached[name]] == []
+    assert [name for name in (*ACTIONS, *TRIGGERS, *OUTCOMES, *CASES) if not reached[name]] == []
 
 
 def test_random_histories_agree_with_the_oracle(capsys):
@@ -48,7 +50,13 @@ def test_one_history_reaches_every_action_and_every_trigger():
     reached = Counter()
     parties = Parties(reached)
     try:
-        for tour in (_assessors_misbehave, _the_reader_asks_for_more, _keys_are_stolen):
+        for tour in (
+            _assessors_misbehave,
+            _the_reader_asks_for_more,
+            _keys_are_stolen,
+            _builds_ship,
+            _oncall_speaks,
+        ):
             tour(parties)
             parties.find_the_exit(by_waiting=False)
             parties.roll_back(back=len(parties.backups) - 1, carry_on=tour is _keys_are_stolen)
@@ -84,9 +92,31 @@ def _assessors_misbehave(parties):
     parties.retry(**own)
     parties.start(**own)
     parties.start(**own)
-    parties.renew(system="1", measured=True)
+    parties.renew(design=Design(), measured=True)
     parties.bury_in_passes(back=0)
     parties.gate()
+
+
+def _builds_ship(parties):
+    for pair in sorted(PAIRS, reverse=True):
+        parties.fail_under_another_manifest(pair=pair, fails_first=True)
+        if parties.asked.design.version:
+            parties.gate_by_version()
+    parties.import_an_old_log(design=Design("2"), by="assessor", outcome="pass", backdated=2 * HOUR)
+    parties.renew(design=Design("3"), measured=True)
+    parties.ask_the_name_as_of_earlier(back=0)
+    parties.report(back=0, by="assessor", severity="medium", resolved_first=False)
+    parties.flood(back=0, size=2)
+    parties.gate_by_version()
+
+
+def _oncall_speaks(parties):
+    for kind in NEWS:
+        parties.bring_bad_news(kind=kind, granted=kind != "incident")
+    parties.retire_a_granted_key()
+    parties.gate()
+    for how in ("also_trusted", "revoked_keys"):
+        parties.vet(how=how)
 
 
 def _keys_are_stolen(parties):
@@ -97,8 +127,8 @@ def _keys_are_stolen(parties):
     parties.use_a_stolen_key(name="reviewer")
     parties.retire(name="colleague")
     parties.correct(back=0, by="assessor")
-    parties.renew_after_an_incident(by="assessor", system="1")
-    parties.renew(system="2", measured=False)
+    parties.renew_after_an_incident(by="assessor", design=Design())
+    parties.renew(design=Design("2"), measured=False)
     parties.rerun(back=0, by="assessor", outcome="pass", evaluator=EVALUATOR)
     parties.back_up()
     parties.gate()

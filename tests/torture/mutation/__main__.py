@@ -9,6 +9,7 @@ import sys
 import tomllib
 from collections import Counter
 from concurrent.futures import ProcessPoolExecutor, as_completed
+from itertools import takewhile
 from multiprocessing import get_context
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -22,26 +23,42 @@ _TESTS_FOR_A_LISTED_MUTANT = 5
 
 
 def files_of(area):
+    """A file belongs to the first area that names it."""
+    earlier = takewhile(lambda other: other != area, AREAS)
+    taken = {file for other in earlier for file in _named_by(other)}
+    return [file for file in _named_by(area) if file not in taken]
+
+
+def _named_by(area):
     paths = (path for pattern in AREAS[area].sources for path in sorted(ROOT.glob(pattern)))
     return [str(path.relative_to(ROOT)) for path in paths]
 
 
+def keys_in(file):
+    return Counter(mutant.key for mutant in mutants_of(file, (ROOT / file).read_bytes()))
+
+
+def reasons_for(file, key):
+    """One reason excuses one survivor, so a new one under the same key is still reported."""
+    return REASONS.get(file, {}).get(key, [])
+
+
 def stale_keys():
-    """Yield a line for each reason whose mutant no longer exists. This runs no test."""
+    """Yield a line for each key with more reasons than mutants. This runs no test."""
     mutated = {file for area in AREAS for file in files_of(area)}
     for file, reasons in REASONS.items():
-        mutants = mutants_of(file, (ROOT / file).read_bytes()) if file in mutated else []
-        for name in sorted(reasons.keys() - {mutant.name for mutant in mutants}):
-            yield f"{file}: STALE, no such mutant: {json.dumps(name)}"
+        keys = keys_in(file) if file in mutated else Counter()
+        for key in sorted(key for key in reasons if len(reasons[key]) > keys[key]):
+            yield f"{file}: STALE, no such mutant: {json.dumps(key)}"
 
 
 def try_area(area, files, most_tests):
+    keys = {file: keys_in(file) for file in files if file in REASONS}
+
     def effort(mutant):
-        return (
-            _TESTS_FOR_A_LISTED_MUTANT
-            if mutant.name in REASONS.get(mutant.file, {})
-            else most_tests
-        )
+        listed = len(reasons_for(mutant.file, mutant.key))
+        all_excused = listed and listed >= keys[mutant.file][mutant.key]
+        return _TESTS_FOR_A_LISTED_MUTANT if all_excused else most_tests
 
     with TemporaryDirectory(prefix="kya-mutation-") as folder:
         tried = try_mutants(Path(folder).resolve(), files, AREAS[area].tests, effort)
@@ -53,15 +70,17 @@ def try_area(area, files, most_tests):
 
 
 def report(file, tried):
-    reasons = REASONS.get(file, {})
     survivors = [mutant for mutant, killed in tried if not killed]
-    unexplained = [mutant for mutant in survivors if not reasons.get(mutant.name)]
+    found = Counter(mutant.key for mutant in survivors)
+    listed = Counter({key: len(reasons) for key, reasons in REASONS.get(file, {}).items()})
+    unexplained = found - listed
     lines = [f"{file}: {len(tried) - len(survivors)} of {len(tried)} killed"]
-    lines += [f"  SURVIVED, line {each.line}: {json.dumps(each.name)}" for each in unexplained]
-    killed = {mutant.name for mutant, _ in tried} - {mutant.name for mutant in survivors}
-    lines += [f"  STALE, killed: {json.dumps(name)}" for name in sorted(killed & set(reasons))]
+    for key in sorted(unexplained):
+        lines.append(f"  SURVIVED: {found[key]} of {json.dumps(key)}, with {listed[key]} listed")
+        lines += [f"    line {each.line}: {each.name}" for each in survivors if each.key == key]
+    lines += [f"  STALE, killed: {json.dumps(key)}" for key in sorted(listed - found)]
     print("\n".join(lines), flush=True)
-    return Counter(explained=len(survivors) - len(unexplained), unexplained=len(unexplained))
+    return Counter(explained=len(survivors) - unexplained.total(), unexplained=unexplained.total())
 
 
 def main():

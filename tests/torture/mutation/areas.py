@@ -15,21 +15,29 @@ def _in(folder, *names):
 AREAS = {
     "verification": Area(
         (
-            *_in("ledger", "audit", "audit_batches", "findings", "store_audit"),
-            *_in("ledger", "views", "events", "authority", "envelopes"),
+            *_in("ledger/audit", "full", "batches", "store"),
+            *_in("ledger/log", "findings", "views", "events", "authority"),
+            *_in("ledger/format", "envelopes"),
         ),
         (
-            *_in("tests/ledger", "test_audit", "test_views", "test_authority", "test_pins"),
-            *_in("tests/ledger", "test_single_faults", "test_audit_since"),
-            *_in("tests/ledger", "test_upgrades", "test_mirror", "test_headers"),
+            "tests/ledger/audit",
+            *_in("tests/ledger/log", "test_views", "test_authority", "test_pins"),
+            *_in("tests/ledger/log", "test_upgrades", "test_headers"),
+            *_in("tests/ledger/exchange", "test_mirror"),
         ),
     ),
-    "plain": Area(_in("ledger", "plain"), _in("tests/ledger", "test_plain")),
+    "common-records": Area(
+        _in("ledger/log", "common_records"), _in("tests/ledger/log", "test_common_records")
+    ),
+    "pooled-rule": Area(
+        _in("projections/verdict", "pool", "pooling", "weighing", "counting"),
+        _in("tests/projections/verdict/pooled", "test_edges"),
+    ),
     "verdict": Area(
         _in("projections/verdict", "*"),
         (
             *_in("tests/projections/verdict", "test_kya_triggers", "test_own_triggers"),
-            *_in("tests/projections/verdict", "test_history", "test_question"),
+            *_in("tests/projections/verdict", "test_history", "test_pool", "test_question"),
             "tests/projections/runtime/test_detection.py",
             "tests/projections/witnesses",
         ),
@@ -42,9 +50,9 @@ AREAS = {
         _in("projections/campaigns", "*"),
         (
             "tests/projections/campaigns",
-            "tests/commands/evaluations/test_campaigns.py",
-            "tests/commands/answers/test_replaying.py",
-            "tests/commands/transparency/test_slices.py",
+            "tests/commands/operations/campaigns/test_campaigns.py",
+            "tests/commands/operations/test_replay.py",
+            "tests/commands/operations/transparency/test_slices.py",
             "tests/projections/verdict/test_own_triggers.py",
         ),
     ),

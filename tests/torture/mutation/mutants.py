@@ -32,11 +32,16 @@ class Mutant:
     end: int
     function: str
     condition: str
+    operator: str
     replacement: str
 
     @property
+    def key(self):
+        """It holds no line number and no source text, so that it outlives edits."""
+        return f"{self.function}: {self.operator}"
+
+    @property
     def name(self):
-        """It holds no line number, so that it outlives edits elsewhere in the file."""
         return f"{self.function}: {self.condition} => {self.replacement}"
 
 
@@ -46,9 +51,10 @@ def mutants_of(file, source):
     for function, node, constants in _conditions(ast.parse(source), "module", ()):
         start = offsets[node.lineno - 1] + node.col_offset
         end = offsets[node.end_lineno - 1] + node.end_col_offset
-        for replacement in (*map(str, constants), *_by_cosmic_ray(node)):
+        fixed = [(f"always {constant}", str(constant)) for constant in constants]
+        for operator, replacement in (*fixed, *_by_cosmic_ray(node)):
             place = file, node.lineno, start, end, function
-            found[Mutant(*place, ast.unparse(node), replacement)] = None
+            found[Mutant(*place, ast.unparse(node), operator, replacement)] = None
     return list(found)
 
 
@@ -108,7 +114,10 @@ def _by_cosmic_ray(node):
             mutated = mutate_code(f"({ast.unparse(node)})", _operator(name), occurrence)
             if mutated is None:
                 break
-            yield ast.unparse(ast.parse(mutated, mode="eval"))
+            yield (
+                name.removeprefix("ReplaceComparisonOperator_"),
+                ast.unparse(ast.parse(mutated, mode="eval")),
+            )
 
 
 @cache

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from kya.ledger import VerificationError
-from tests.ledger.support import new_ledger, receipt, reopen
+from tests.ledger.support import new_ledger, receipt, remove_ledger, reopen
 from tests.torture.scale import FULL, SEED, sized
 from tests.torture.tampering.cells import (
     cells_by_column,
@@ -81,7 +81,7 @@ def test_no_seal_signs_a_flipped_bit_of_a_stored_node(tmp_path, column, writer):
         ledger.append([receipt(number, SUBJECTS[number % 12]) for number in range(111)])
 
     def outcome(cell=None, value=None):
-        shutil.rmtree(folder, ignore_errors=True)
+        remove_ledger(folder)
         with reopen(shutil.copytree(clean, folder)) as ledger:
             if writer == "already open":
                 ledger.append([receipt(0, SUBJECTS[0])])  # a repeat: it only loads the tail

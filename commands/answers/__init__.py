@@ -1,1 +1,0 @@
-"""Read a view and hand it to a projection: verdicts, scores, replays and dossiers."""

@@ -1,1 +1,0 @@
-"""Data catalogs, read into signed snapshots."""

@@ -1,0 +1,1 @@
+"""Other programs and their files: logs, agents, recorders and catalogs."""

@@ -1,0 +1,1 @@
+"""Data catalogs, read into snapshots and written back to."""

@@ -1,0 +1,1 @@
+"""The encodings of credentials: DIDs, JWS, DSSE and status lists."""

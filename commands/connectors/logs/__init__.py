@@ -1,0 +1,1 @@
+"""Readers of other tools' eval logs. `readers.py` is their registry."""

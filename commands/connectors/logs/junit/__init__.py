@@ -1,0 +1,1 @@
+"""JUnit XML, as its many producers write it."""

@@ -1,0 +1,1 @@
+"""The results and samples of lm-evaluation-harness."""

@@ -1,0 +1,1 @@
+"""Tables of results with named columns: CSV, JSON Lines or a JSON array."""

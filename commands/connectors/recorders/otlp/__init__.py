@@ -1,0 +1,1 @@
+"""Tool calls in OpenTelemetry traces."""

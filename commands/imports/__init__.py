@@ -1,1 +1,0 @@
-"""Eval logs of other tools, brought into the ledger as attempts."""

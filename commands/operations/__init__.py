@@ -1,0 +1,1 @@
+"""What the commands do: read a view, ask a projection, and append."""

@@ -1,0 +1,48 @@
+"""An engineer's questions: what changed between two builds, and since when."""
+
+from ...ledger.format.errors import RefusedError
+from ...ledger.ledger import Ledger
+from ...projections.answers.changes.diff import Diff, diff_needs, diff_of
+from ...projections.answers.changes.history import AgentHistory, history_needs, history_of
+from ..support.arguments import Document, File, as_policy, as_subject
+
+
+def diff(
+    ledger: Ledger,
+    old: Document,
+    new: Document,
+    *,
+    policy: Document | None = None,
+    head: str | None = None,
+    pin: File | None = None,
+) -> Diff:
+    """Compare two builds, such as `bot@1` and `bot@2`, over all their runs.
+
+    Without a policy, the records of every key that the ledger has granted count.
+    """
+    asked = as_subject(old), as_subject(new), None if policy is None else as_policy(policy)
+    return diff_of(ledger.view(diff_needs(*asked), head=head, pin=pin), *asked)
+
+
+def history(
+    ledger: Ledger,
+    agent: str,
+    *,
+    policy: Document | None = None,
+    task: str | None = None,
+    item: str | None = None,
+    head: str | None = None,
+    pin: File | None = None,
+) -> AgentHistory:
+    """List an agent's builds, with their runs and incidents. `bot@1` lists only that version."""
+    name, version = as_agent(agent)
+    trusted = None if policy is None else as_policy(policy)
+    view = ledger.view(history_needs(name, trusted), head=head, pin=pin)
+    return history_of(view, name, trusted, version=version, task=task, item=item)
+
+
+def as_agent(given: str) -> tuple[str, str | None]:
+    subject = as_subject(given)
+    if not subject.agent:
+        raise RefusedError(f"{given} names a manifest; give the agent, as NAME or NAME@VERSION")
+    return subject.agent, subject.version

@@ -1,0 +1,1 @@
+"""Record other tools' logs and traces."""

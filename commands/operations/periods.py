@@ -1,0 +1,143 @@
+"""Write a test report for a period, and check one that was handed over."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TypedDict
+
+from ...ledger.format.canonical import Json
+from ...ledger.format.errors import RefusedError
+from ...ledger.format.shapes import HASH, ID, TIME, Array, Integer, Shape, checked
+from ...ledger.format.times import to_time
+from ...ledger.ledger import Ledger
+from ...ledger.machine.files import read_text
+from ...ledger.records.filing import untyped
+from ...projections.answers.period.forms import PERIOD_REPORT, PeriodReportJson
+from ...projections.answers.period.report import PeriodQuestion, period_report
+from ...projections.evidence.policy import Policy
+from ...projections.evidence.rules import rules_numbered
+from ...projections.render.dossier.markdown import as_markdown
+from ...projections.render.dossier.page_checks import PageState, check_by_facts, with_checksum
+from ...projections.render.html import as_html
+from ...projections.render.period import always_shown, period_page
+from ..support.arguments import Document, as_policy, as_subject
+from ..support.received_results import require_checkable
+from ..support.report_files import write_with_pages
+from .dossiers import MAX_FILE_BYTES
+from .timestamps import load_roots, times_in
+
+_DAY = re.compile(r"\d{4}-\d\d-\d\d")
+_HOW_TO_BUILD: dict[str, Shape] = {
+    "agent": ID,
+    "start": TIME,
+    "end": TIME,
+    "head": HASH,
+    "ledger": HASH,
+}
+
+
+class PeriodOutcome(TypedDict):
+    head: str
+    replayMatched: bool
+    notChecked: list[str]
+    policyDigest: str
+    eventsSince: int
+
+
+@dataclass(frozen=True)
+class CheckedPeriod:
+    outcome: PeriodOutcome
+    rebuilt: PeriodReportJson
+
+    def pages_in(self, folder: Path) -> dict[str, PageState]:
+        facts = list(always_shown(self.rebuilt))
+        return {
+            name: check_by_facts(name, read_text(folder / name, MAX_FILE_BYTES), drawn, facts)
+            for name, drawn in _pages(self.rebuilt).items()
+            if (folder / name).is_file()
+        }
+
+
+def report_on_period(
+    ledger: Ledger,
+    subject: str,
+    policy: Document,
+    start: str,
+    end: str,
+    *,
+    head: str | None,
+    pin: Path | None,
+    roots: Sequence[Path],
+) -> PeriodReportJson:
+    """A date alone means that whole day, in UTC."""
+    about, trusted = as_subject(subject), load_roots(roots)
+    if not about.agent or about.version:
+        raise RefusedError("a report for a period covers every build; give the agent's name alone")
+    start, end = _as_time(start, "00:00:00.000"), _as_time(end, "23:59:59.999")
+    if end < start:
+        raise RefusedError(f"the period ends at {end}, before it starts at {start}")
+    question = PeriodQuestion(about.agent, as_policy(policy), start, end)
+    view = ledger.view(question.needs, head=head, pin=pin)
+    if trusted:
+        ledger.audit(head=view.head)
+    return period_report(view, question, times_in(ledger, view.head, trusted) if trusted else None)
+
+
+def write_period(folder: Path, report: PeriodReportJson) -> None:
+    documents = {"dossier": report, "dossier-policy": report["policyDocument"]}
+    write_with_pages(folder, documents, _pages(report))
+
+
+def is_for_a_period(claimed: object) -> bool:
+    return isinstance(claimed, dict) and claimed.get("schema") == PERIOD_REPORT
+
+
+def verify_period(
+    ledger: Ledger, claimed: Json, policy: Document | None, roots: Sequence[Path]
+) -> CheckedPeriod:
+    """Build it again at its own head. Its timestamps hold only under the reader's own roots."""
+    question, newest = _question_of(claimed), ledger.view()
+    require_checkable(ledger, newest, claimed, "the report")
+    if policy is not None and as_policy(policy).digest != question.policy.digest:
+        raise RefusedError(f"the report was made under another policy, {question.policy.digest}")
+    view, times = ledger.view(question.needs, head=claimed["head"]), None
+    stated = claimed.get("timestamps")
+    if isinstance(stated, dict) and (trusted := load_roots(roots)):
+        named = checked(Array(HASH, 1, 10_000), stated.get("roots"), "the report's roots")
+        ledger.audit(head=view.head)
+        times = times_in(ledger, view.head, trusted.only(named))
+    rebuilt = period_report(view, question, times)
+    unchecked = ["timestamps"] if stated is not None and not times else []
+    ours = untyped(rebuilt)
+    # Nobody can check whether its maker held a pin.
+    names = (claimed.keys() | ours.keys()) - {"completeness", *unchecked}
+    if differing := sorted(name for name in names if claimed.get(name, ...) != ours.get(name, ...)):
+        raise RefusedError(f"the report differs from the ledger in {', '.join(differing):.200}")
+    outcome: PeriodOutcome = {
+        "head": view.head,
+        "replayMatched": not unchecked,
+        "notChecked": unchecked,
+        "policyDigest": question.policy.digest,
+        "eventsSince": newest.seal.seq - view.seal.seq,
+    }
+    return CheckedPeriod(outcome, rebuilt)
+
+
+def _question_of(claimed: Json) -> PeriodQuestion:
+    for name, shape in _HOW_TO_BUILD.items():
+        checked(shape, claimed.get(name), f"the report's {name}")
+    rules_numbered(checked(Integer(1), claimed.get("rules"), "the report's rules"))
+    policy = Policy(claimed.get("policyDocument"), "the report's policy")
+    return PeriodQuestion(claimed["agent"], policy, claimed["start"], claimed["end"])
+
+
+def _pages(report: PeriodReportJson) -> dict[str, str]:
+    page = period_page(report)
+    drawn = {"dossier.md": as_markdown(page), "dossier.html": as_html(page)}
+    return {name: with_checksum(text) for name, text in drawn.items()}
+
+
+def _as_time(given: str, time_of_day: str) -> str:
+    day = given.strip()
+    return to_time(f"{day}T{time_of_day}Z" if _DAY.fullmatch(day) else given)

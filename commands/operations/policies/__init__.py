@@ -1,0 +1,1 @@
+"""Draft a policy, and edit its file."""

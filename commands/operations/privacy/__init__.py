@@ -1,0 +1,1 @@
+"""Find secrets and personal data before they enter a ledger or leave it, and mask them."""

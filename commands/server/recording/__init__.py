@@ -1,0 +1,1 @@
+"""The listeners of `kya record`, on loopback. They need the extra `record`."""

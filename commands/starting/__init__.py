@@ -1,1 +1,0 @@
-"""A first ledger, manifest and policy, so that nobody has to begin by writing JSON."""

@@ -1,1 +1,0 @@
-"""What people put on record: incidents, disclosures, corrections and signed files."""

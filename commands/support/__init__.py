@@ -1,0 +1,1 @@
+"""What every operation needs: arguments, the commit loop and an agent's files."""

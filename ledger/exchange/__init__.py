@@ -1,0 +1,1 @@
+"""A ledger elsewhere: bundles, servers, published tiles and mirrors."""

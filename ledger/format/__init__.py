@@ -1,0 +1,1 @@
+"""Bytes and their forms: canonical JSON, shapes, times, keys, envelopes and errors."""

@@ -1,0 +1,1 @@
+"""Events, authority, views and pins: reading a history without trusting its source."""

@@ -1,0 +1,1 @@
+"""This machine's files, addresses, key files and cores."""

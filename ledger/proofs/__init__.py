@@ -1,0 +1,1 @@
+"""The event tree, the stream index, signed notes and checkpoints."""

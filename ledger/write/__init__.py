@@ -1,0 +1,1 @@
+"""The way in: intake, the writer and its high-water mark."""

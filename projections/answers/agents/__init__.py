@@ -1,0 +1,1 @@
+"""Each agent under the policies that apply to it, for the dashboard."""

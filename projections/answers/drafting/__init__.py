@@ -1,0 +1,1 @@
+"""What a first policy should ask, given what a build ran."""

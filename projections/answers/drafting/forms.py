@@ -1,0 +1,55 @@
+"""The JSON of a draft, as types. Rates and scores are fractions, such as `17/20`."""
+
+from typing import Literal, TypedDict
+
+# Where a threshold came from. With `unknown` there is none, and the reader has to choose.
+ThresholdOrigin = Literal["given", "assessor", "right-or-wrong", "middle", "unknown"]
+
+
+class DraftedSigner(TypedDict):
+    id: str
+    name: str
+    key: str
+
+
+class DraftedThreshold(TypedDict):
+    passScore: str | None
+    origin: ThresholdOrigin
+    lowest: str | None
+    highest: str | None
+
+
+class MissChance(TypedDict):
+    """One run of `results` independent results misses the bar with this `chance`, from 0 to 1."""
+
+    trueRate: str
+    isObserved: bool
+    results: int
+    chance: str
+
+
+class DraftedTask(TypedDict):
+    """`minItems` is None if no run reached its end. `passed` and `counted` are one run's."""
+
+    task: str
+    scorer: str | None
+    isEval: bool
+    passRate: str
+    minItems: int | None
+    questions: str | None
+    itemsNotRequired: int  # those that only the build's smaller runs of this task have
+    threshold: DraftedThreshold | None
+    skipped: int
+    maySkip: list[str]
+    passed: int
+    counted: int
+    fallsShort: bool
+    isTooOld: bool
+    miss: MissChance | None
+
+
+class DraftJson(TypedDict):
+    agent: str
+    build: str
+    signers: list[DraftedSigner]
+    tasks: list[DraftedTask]

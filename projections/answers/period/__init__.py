@@ -1,0 +1,1 @@
+"""A test report on every build of an agent over a period."""

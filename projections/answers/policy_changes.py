@@ -1,0 +1,50 @@
+"""Which requirements a build's newest runs no longer fit, and what accepting them would change."""
+
+from collections.abc import Sequence
+from itertools import zip_longest
+from typing import TypedDict
+
+from ...ledger.format.errors import RefusedError
+from ...ledger.records.policy import TaskTerms
+from ..evidence.policy import Policy
+from ..verdict.forms import OtherChecksJson, OtherQuestionsJson, RequirementJson
+
+
+class AcceptedJson(TypedDict):
+    """A task gets other `questions`, and a profile other `checks`."""
+
+    task: str
+    scorer: str | None
+    questionsBefore: str | None
+    minItemsBefore: int | None
+    questions: OtherQuestionsJson | None
+    checks: OtherChecksJson | None
+
+
+def accepted_changes(
+    policy: Policy, build: str, standings: Sequence[RequirementJson], task: str | None
+) -> list[tuple[TaskTerms | None, AcceptedJson]]:
+    """`standings` are a verdict's: those of the policy's tasks in its order, then its profile's."""
+    tasks: list[TaskTerms] = policy.document.get("requirements", [])
+    chosen = [pair for pair in zip_longest(tasks, standings) if task in (None, pair[1]["task"])]
+    if task and not chosen:
+        names = ", ".join(dict.fromkeys(each["task"] for each in standings))
+        raise RefusedError(f"the policy does not require the task {task}; it has {names or 'none'}")
+    changes = [(terms, _change(terms, standing)) for terms, standing in chosen]
+    if changes := [each for each in changes if each[1]["questions"] or each[1]["checks"]]:
+        return changes
+    raise RefusedError(
+        f"nothing to accept: {build} has no newer whole run of {task or 'a required task'} "
+        "under other questions or checks, by a key that the policy trusts"
+    )
+
+
+def _change(terms: TaskTerms | None, standing: RequirementJson) -> AcceptedJson:
+    return {
+        "task": standing["task"],
+        "scorer": standing["scorer"],
+        "questionsBefore": terms["questions"] if terms else None,
+        "minItemsBefore": terms["minItems"] if terms else None,
+        "questions": standing["pool"]["otherQuestions"] if standing["pool"] else None,
+        "checks": standing["otherChecks"],
+    }

@@ -1,0 +1,1 @@
+"""What every answer starts from: rules, policies, builds, documents and corrections."""

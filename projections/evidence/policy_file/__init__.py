@@ -1,0 +1,1 @@
+"""The policy file that a person writes: its members, and what they mean."""

@@ -1,1 +1,0 @@
-"""`kya check`: what a gate decides, and how GitHub Actions shows it."""

@@ -1,0 +1,1 @@
+"""KYA's score card, byte for byte."""

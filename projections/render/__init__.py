@@ -1,0 +1,1 @@
+"""Text, Markdown, HTML, GitHub and schemas. They draw, and decide nothing."""

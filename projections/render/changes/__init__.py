@@ -1,0 +1,1 @@
+"""A diff and a history, for the terminal and for a pull request."""

@@ -1,0 +1,1 @@
+"""A gate's verdict, as GitHub Actions shows it."""

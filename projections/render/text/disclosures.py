@@ -1,0 +1,43 @@
+"""Standing as text."""
+
+from collections.abc import Iterator
+
+from ....ledger.format.canonical import Json
+from .layout import completeness, counted, head_row, indented, short, table
+
+_EARLIER_SHOWN = 5
+
+
+def standing_text(result: Json) -> list[str]:
+    rows = [
+        ("operator", result["operatorDigest"]),
+        ("set aside", counted(result["setAside"]) or None),
+        ("as of", result["checkedAt"]),
+        head_row(result),
+    ]
+    return [
+        *(line for each in result["standings"] for line in _assessor(each)),
+        "",
+        *table(rows),
+        *completeness(result),
+        "This is advice, and changes no verdict. A tie that nobody declared goes unseen.",
+    ]
+
+
+def _assessor(found: Json) -> Iterator[str]:
+    reasons = ", ".join(found["reasons"])
+    yield f"{found['keyId']}: {f'not standing ({reasons})' if reasons else 'good standing'}"
+    rows = [
+        *(_row("discloses", entry) for entry in found["governing"]),
+        *(_row(f"{short(entry['key'])} declares", entry) for entry in found["declared"]),
+        *(_row("once disclosed", entry) for entry in found["earlier"][-_EARLIER_SHOWN:]),
+    ]
+    yield from indented(table(rows))
+    if len(found["earlier"]) > _EARLIER_SHOWN:
+        yield "  and earlier ones, which --json lists"
+
+
+def _row(verb: str, entry: Json) -> tuple[str, ...]:
+    ended = entry["priorEngagementEndedAt"]
+    said = ", ".join(entry["relationships"]) + (f" (ended {ended:.10})" if ended else "")
+    return verb, said, "event {seq}, {issuedAt:.10} to {expiresAt:.10}".format_map(entry)

@@ -1,0 +1,88 @@
+"""Which of a task's runs count, so that no run and no result counts twice."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import cached_property
+
+from ..evidence.policy import Policy
+from ..evidence.policy_requirements import TaskRequirement
+from .forms import Exclusion
+from .pooling import Tally
+from .runs import TaskRun
+from .weighing import Graded, WeighedRun, tally_of
+
+
+@dataclass(frozen=True)
+class PooledRun:
+    """`graded` holds the items that it counts with, or would."""
+
+    weighed: WeighedRun
+    graded: Sequence[Graded]
+    left_out: Exclusion | None
+
+    @cached_property
+    def tally(self) -> Tally:
+        return tally_of(self.graded)
+
+    @property
+    def run(self) -> TaskRun:
+        return self.weighed.run
+
+
+def count_once(
+    weighed: Sequence[WeighedRun],
+    requirement: TaskRequirement,
+    policy: Policy,
+    *,
+    drops_harmless: bool,
+) -> list[PooledRun]:
+    """Count each run, and each result that a retry copied, once. Whole runs come first.
+
+    With `drops_harmless`, a run that is not whole counts only if it falls short of the bar.
+    """
+    bar = requirement.pass_rate
+
+    exclusions = [exclusion(each.run, requirement, policy) for each in weighed]
+    copies: dict[str, list[int]] = {}
+    for place, each in enumerate(weighed):
+        if not exclusions[place]:
+            copies.setdefault(each.run.identity, []).append(place)
+    for places in (places for places in copies.values() if len(places) > 1):
+        for place in sorted(places, key=lambda place: _precedence(weighed[place], bar))[1:]:
+            exclusions[place] = "repeat"
+
+    found: dict[int, PooledRun] = {}
+    seen: set[tuple[str, int, str | None]] = set()
+    for place in sorted(range(len(weighed)), key=lambda place: not weighed[place].is_whole):
+        each, left_out = weighed[place], exclusions[place]
+        graded = offered = each.items_that_count()
+        if not left_out:
+            graded = [one for one in offered if _execution(one) not in seen]
+            if drops_harmless and not each.is_whole and tally_of(graded).shortfall(bar) <= 0:
+                left_out = "harmless"
+            elif offered and not graded:
+                left_out = "repeat"
+            else:
+                seen.update(_execution(one) for one in graded if one.item.execution)
+        found[place] = PooledRun(each, graded, left_out)
+    return [found[place] for place in range(len(weighed))]
+
+
+def exclusion(run: TaskRun, requirement: TaskRequirement, policy: Policy) -> Exclusion | None:
+    if run.event.record_digest in policy.waivers:
+        return "waived"
+    if any(receipt.payload["id"] in policy.revoked_receipts for receipt in run.receipts):
+        return "revoked"
+    by = requirement.by
+    return "other-signer" if by and policy.roles[run.event.key_id] != by else None
+
+
+def _precedence(copy: WeighedRun, bar: Fraction) -> tuple[bool, Fraction]:
+    """Of one run's copies, take the worst that is whole. A correction excuses no bad one."""
+    lacking = tally_of(copy.items_that_count()).shortfall(bar)
+    return not (copy.is_whole or (copy.is_only_corrected and lacking > 0)), -lacking
+
+
+def _execution(graded: Graded) -> tuple[str, int, str | None]:
+    return graded.item.id, graded.item.epoch, graded.item.execution

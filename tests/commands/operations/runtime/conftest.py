@@ -1,0 +1,1 @@
+from tests.runtime import watched  # noqa: F401

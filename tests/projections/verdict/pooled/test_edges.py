@@ -1,0 +1,220 @@
+"""Each condition of the pooled rule at its edge. With no ledger, mutants are quick to try."""
+
+from decimal import Decimal
+from fractions import Fraction
+from itertools import count
+from types import SimpleNamespace
+
+import pytest
+
+from kya.commands.support.arguments import as_policy
+from kya.ledger.format.times import DAY, later
+from kya.projections.campaigns.task_results import ItemResult, TaskResults
+from kya.projections.verdict.counting import count_once
+from kya.projections.verdict.pool import Pool
+from kya.projections.verdict.pooling import Tally, is_confident
+from kya.projections.verdict.runs import TaskRun
+from kya.projections.verdict.weighing import grade
+from tests.ledger.support import NOW, hashed, key
+from tests.requirements import policy_of, requiring
+
+TRUSTED = {key("assessor").public: "self", key("reviewer").public: "independent"}
+OUTCOMES = {"C": "pass", "I": "fail", "!": "error", "-": "skipped", "?": "scored"}
+BROKEN, CORRECTED = {"reached_its_end": False}, {"is_in_doubt": True}
+_numbers = count(1)
+
+
+def run(marks, days_ago=1, *, by="assessor", copies=None, source="runtime", **members):
+    """Runs with the same `copies` hold the same executions of their items."""
+    number, at = next(_numbers), later(NOW, -days_ago * DAY)
+    items = [ItemResult(f"i{n}", OUTCOMES[mark], execution=copies) for n, mark in enumerate(marks)]
+    results = {"task": "refunds", "scorer": "match", "items": items, **members.pop("results", {})}
+    usual = {"identity": f"{number:09}", "ran_at": at, "ages_from": at, "reached_its_end": True}
+    usual |= {"was_planned": False, "is_in_doubt": False, "is_of_this_version": True}
+    return TaskRun(
+        results=TaskResults(**results),
+        event=SimpleNamespace(seq=number, record_digest=hashed(number), key_id=key(by).id),
+        receipts=[SimpleNamespace(payload={"id": f"r-{marks}", "source": source})],
+        **usual | members,
+    )
+
+
+def pool(*runs, members=(), **terms):
+    requirement = requiring(**{"passRate": "1/2", **terms})
+    policy = as_policy(policy_of(TRUSTED, requirement, **dict(members)))
+    return Pool(policy.tasks[0], runs, policy, NOW)
+
+
+def left_out(found):
+    return [each.left_out for each in found.runs]
+
+
+@pytest.mark.parametrize(
+    ("only", "terms", "flaws"),
+    [
+        (run("CC!", 0), {"minItems": 3, "mustPass": ["i1"]}, []),
+        (run("CC", **BROKEN), {}, ["broke-off"]),
+        (run("CC", **CORRECTED), {}, ["corrected"]),
+        (run("CC", is_of_this_version=False), {}, ["other-version"]),
+        (run("CC", -1), {}, ["future"]),
+        (run("CC", 30, ages_from=NOW), {}, ["backdated"]),
+        (run("CC", source="fixture"), {}, ["source"]),
+        (run("CC"), {"planned": True}, ["unplanned"]),
+        (run("CC"), {"members": {"requirePlannedRuns": True}}, ["unplanned"]),
+        (run("CC", was_planned=True), {"planned": True}, []),
+        (run("--"), {"maySkip": ["*"]}, ["no-items"]),
+        (run("CC", results={"are_checks": True}), {}, []),
+        (run("CC", results={"are_checks": True, "scorer": None}), {"scorer": "x"}, ["no-items"]),
+        (run("CC"), {"scorer": "match"}, []),
+        (run("CC"), {"questions": hashed(1)}, ["questions"]),
+        (run("CC", **BROKEN), {"questions": hashed(1)}, ["broke-off"]),
+        (run("CC"), {"minItems": 3}, ["too-few"]),
+        (run("C-"), {}, ["skips"]),
+        (run("C-"), {"maySkip": ["*"], "minItems": 2}, []),
+        (run("C-"), {"maySkip": ["*"], "mustPass": ["i1"]}, ["skips"]),
+        (run("C?"), {}, ["no-threshold"]),
+        (run("CC"), {"mustPass": ["i0", "i2"]}, ["must-pass-absent"]),
+    ],
+)
+def test_each_flaw_alone_keeps_a_run_from_being_whole(only, terms, flaws):
+    found = pool(only, **terms)
+    assert [each.weighed.flaws for each in found.runs] == [flaws]
+    assert found.outcome == (("absent", "no-whole-run") if flaws else ("met", None))
+
+
+@pytest.mark.parametrize(
+    ("outcome", "score", "used", "wanted", "expected"),
+    [
+        ("scored", "0.7", None, "7/10", "pass"),
+        ("scored", "0.69", None, "7/10", "fail"),
+        ("scored", "0.7", None, None, "unknown"),
+        ("error", "1", None, "7/10", "error"),
+        ("fail", None, None, "7/10", "fail"),
+        ("pass", None, None, "1", "pass"),
+        ("pass", None, None, "2", "unknown"),
+        ("pass", None, "1/2", None, "unknown"),
+        ("pass", None, "1/2", "1/2", "pass"),
+        ("pass", None, "1/2", "7/10", "unknown"),
+    ],
+)
+def test_the_threshold_is_the_readers(outcome, score, used, wanted, expected):
+    item = ItemResult("i", outcome, score=score and Decimal(score))
+    results = run("", results={"threshold": used and Fraction(used)}).results
+    assert grade(item, results, pool(passScore=wanted).requirement) == expected
+
+
+@pytest.mark.parametrize(
+    ("outcome", "allowed", "expected"),
+    [("pass", False, "edited"), ("pass", True, "pass"), ("fail", False, "fail")],
+)
+def test_an_edit_matters_only_to_a_pass(outcome, allowed, expected):
+    requirement = pool(allowEdits=allowed).requirement
+    assert grade(ItemResult("i", outcome, edited=True), run("").results, requirement) == expected
+
+
+@pytest.mark.parametrize(
+    ("runs", "cause", "tally", "fell_short"),
+    [
+        ([], "no-run", (0, 0), False),
+        ([run("II", 30), run("II", results={"task": "other"})], "no-run", (0, 0), False),
+        ([run("CI")], None, (1, 2), False),
+        ([run("C" * 20)], None, (20, 20), False),
+        ([run("C!!")], "rate", (1, 3), True),
+        ([run("CI!", **BROKEN)], "no-whole-run", (0, 0), False),
+        ([run("C!!", **CORRECTED)], "no-whole-run", (1, 3), True),
+        ([run("II", **BROKEN), run("CC")], None, (2, 4), False),
+        ([run("C" * 20), run("I" * 9)], None, (20, 29), False),  # three standard errors, exactly
+        ([run("C" * 20), run("I" * 10)], "collapse", (20, 30), True),
+        ([run("C" * 20), run("I" * 10), run("CCIII", **BROKEN)], "collapse", (22, 35), True),
+        (
+            [run("C" * 20), run("I" * 10, **BROKEN), run("CCIII", **BROKEN)],
+            "collapse",
+            (22, 35),
+            True,
+        ),
+        ([run("C" * 20), run("I" * 10), run("CCIII")], None, (22, 35), False),
+    ],
+)
+def test_the_steps_at_a_bar_of_one_half(runs, cause, tally, fell_short):
+    found = pool(*runs)
+    assert (found.outcome[1], found.tally[:2], found.fell_short) == (cause, tally, fell_short)
+
+
+def test_a_bar_of_one_is_met_and_confidence_waits():
+    assert pool(run("CC"), passRate="1").outcome == ("met", None)
+    assert pool(run("CC"), confidence="19/20").outcome == ("undecided", "confidence")
+    assert pool(run("C" * 9), confidence="19/20").outcome == ("met", None)
+    # One pass at a bar of 1/2 makes E exactly 3/2.
+    assert is_confident(Tally(1, 1), Fraction(1, 2), Fraction(1, 3))
+
+
+def test_a_scorer_must_be_named_only_among_several_that_could_count():
+    runs = run("CC"), run("II", by="reviewer", results={"scorer": "tone"})
+    assert (pool(*runs).outcome, pool(*runs).runs) == (("absent", "several-scorers"), [])
+    assert pool(*runs, scorer="match").tally == Tally(2, 2)
+    assert pool(*runs, by="self").outcome == ("met", None)
+    checks = run("III", results={"scorer": None, "are_checks": True})
+    assert pool(runs[0], checks).outcome == ("unmet", "rate")
+
+
+def test_an_item_that_must_pass_fails_in_any_run_that_the_policy_hears():
+    runs = run("CI"), run("ICC", **BROKEN), run("III", by="reviewer"), run("CC?"), run("CII")
+    found = pool(*runs, mustPass=["i0"], by="self")
+    assert (found.outcome[1], found.must_pass_failures) == ("must-pass", ["i0"])
+    assert [each.run for each in found.harmful_runs()] == [runs[1], runs[4]]
+    assert pool(runs[0], *runs[2:4], run("?C"), mustPass=["i0"], by="self").outcome[0] == "met"
+
+
+def test_waived_and_revoked_runs_are_only_listed():
+    runs = run("II"), run("III"), run("CC")
+    members = {"waivers": [{"record": runs[0].event.record_digest, "reason": "known"}]}
+    found = pool(*runs, members={**members, "revokedEvidenceIds": ["r-III"]})
+    assert (left_out(found), found.outcome[0]) == (["waived", "revoked", None], "met")
+
+
+@pytest.mark.parametrize(
+    ("copies", "expected"),
+    [
+        ([("CC", {}), ("CI", {})], ["repeat", None]),
+        ([("II", BROKEN), ("CC", {})], ["repeat", None]),
+        ([("II", CORRECTED), ("CC", {})], [None, "repeat"]),
+        ([("CI", CORRECTED), ("CC", {})], ["repeat", None]),
+        ([("II", {"by": "reviewer"}), ("CC", {})], ["other-signer", None]),
+    ],
+)
+def test_of_one_runs_copies_the_worst_that_is_whole_counts(copies, expected):
+    runs = (run(marks, identity="same", **members) for marks, members in copies)
+    assert left_out(pool(*runs, by="self")) == expected
+
+
+def test_a_result_that_a_retry_copied_counts_once():
+    found = pool(run("II", copies="x", **BROKEN), run("IICC", copies="x"), run("IICC", copies="x"))
+    assert (found.tally, left_out(found)) == (Tally(2, 4), ["harmless", None, "repeat"])
+    # A retry that breaks off in turn does not take the first run's failures away.
+    found = pool(run("II", copies="x", **BROKEN), run("IICC", copies="x", **BROKEN))
+    assert (found.tally, left_out(found)) == (Tally(0, 2), [None, "harmless"])
+
+
+def test_a_comparison_of_builds_keeps_the_runs_that_a_pool_finds_harmless():
+    found = pool(run("CC", **BROKEN), run("!", **BROKEN))
+    terms = found.requirement, as_policy(policy_of(TRUSTED, requiring()))
+    kept = count_once([each.weighed for each in found.runs], *terms, drops_harmless=False)
+    assert (left_out(found), [each.left_out for each in kept]) == (["harmless"] * 2, [None] * 2)
+
+
+def test_a_rerun_is_noted_only_after_a_shortfall():
+    assert pool(run("CII"), run("CCC")).took_a_rerun()
+    assert not pool(run("CI"), run("CC")).took_a_rerun()
+
+
+@pytest.mark.parametrize(
+    ("runs", "confidence", "days_left"),
+    [
+        ([run("CC", 9), run("CI", 5)], None, 25),
+        ([run("CC", 9), run("CII", 5)], None, 21),
+        ([run("C" * 9, 9), run("CC", 5)], "19/20", 21),
+        ([run("C" * 9, 9), run("C" * 9, 5)], "19/20", 25),
+    ],
+)
+def test_it_is_met_until_the_runs_that_it_needs_age_out(runs, confidence, days_left):
+    assert pool(*runs, confidence=confidence).met_until() == later(NOW, days_left * DAY)

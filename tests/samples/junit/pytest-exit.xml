@@ -1,0 +1,1 @@
+<?xml version="1.0" encoding="utf-8"?><testsuites name="pytest tests"><testsuite name="pytest" errors="0" failures="0" skipped="0" tests="1" time="1.929" timestamp="2026-12-29T13:42:35.029172+00:00" hostname="host"><testcase classname="test_c" name="test_1" time="0.001" /><testcase time="0.000" /></testsuite></testsuites>

@@ -1,0 +1,8 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<testsuite xmlns:xsi="http://www.w3.org/2001/XMLSchema-instance" xsi:noNamespaceSchemaLocation="https://maven.apache.org/surefire/maven-surefire-plugin/xsd/surefire-test-report.xsd" name="shop.PayTest" time="0" tests="2" errors="0" skipped="0" failures="0">
+  <properties>
+    <property name="sun.java.command" value="/project/target/surefire/surefirebooter11145204766084013010.jar /project/target/surefire 2026-12-29T14-59-51_466-jvmRun1 surefire10395871541717106486tmp surefire_010370684319496570403tmp"/>
+  </properties>
+  <testcase name="pays" classname="shop.PayTest" time="0"/>
+  <testcase name="refunds" classname="shop.PayTest" time="0"/>
+</testsuite>
