@@ -11,7 +11,7 @@ from ...ledger.records.kya import KYA_POLICY, MANIFEST_SHAPE, PROFILE_SHAPE
 from ...projections.kya.assessment import ASSESSMENT, assess, check_report
 from ...projections.kya.currency import currency
 from ...projections.kya.reports import AssessmentReport, CurrencyReport
-from ...projections.kya.screening import Terms
+from ...projections.kya.screening import AssessmentContext
 from ...projections.kya.verification import Invalid, verify
 from ..support.arguments import as_document, as_policy
 from ..support.questions import read_assessment
@@ -30,14 +30,14 @@ def kya_policy(path: Path) -> Json:
 def assess_from_files(
     manifest: Path, profile: Path, policy: Path, evidence: Path, evaluator: str, now: str | None
 ) -> AssessmentReport:
-    terms = Terms(
+    context = AssessmentContext(
         as_document(manifest, MANIFEST_SHAPE, "manifest"),
         as_document(profile, PROFILE_SHAPE, "profile"),
         kya_policy(policy),
         evaluator,
         now or system_clock(),
     )
-    return assess(terms, read_json(evidence))
+    return assess(context, read_json(evidence))
 
 
 def currency_from_files(

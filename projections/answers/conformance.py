@@ -12,7 +12,7 @@ from ...ledger.records.filing import untyped
 from ..kya.assessment import assess
 from ..kya.cards.card import build_card, compare_cards, verify_card
 from ..kya.currency import currency
-from ..kya.screening import Terms
+from ..kya.screening import AssessmentContext
 from ..kya.verification import PAYLOAD_SHAPES, Invalid, verify
 from ..runtime.rge import answer_axis
 
@@ -72,14 +72,14 @@ def _verify_envelope(inputs: Json) -> Json:
 
 
 def _assess(inputs: Json) -> Json:
-    terms = Terms(
+    context = AssessmentContext(
         inputs["manifest"],
         inputs["profile"],
         inputs["policy"],
         inputs["evaluatorDigest"],
         inputs["now"],
     )
-    report = assess(terms, inputs["evidence"])
+    report = assess(context, inputs["evidence"])
     return {
         **_only(report, "decision", "evidenceMode", "ambiguousRuns", "selectedRunId", "score"),
         **_only(report, "coverage", "independentCoverage", "blockerCodes", "validUntil"),

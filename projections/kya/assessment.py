@@ -11,37 +11,37 @@ from ...ledger.format.times import from_millis, millis
 from ...ledger.records.kya import DIMENSIONS, Dimension, ReceiptPayload, WeightedCheck
 from .reports import AssessmentReport, DimensionScore, EvidenceMode, JudgedCheck, UnsealedReport
 from .scoring import Weights, decide
-from .screening import Selection, Terms, select
+from .screening import AssessmentContext, Selection, select
 
 ASSESSMENT: Final = "kya.assessment/v1"
 MAX_RECEIPTS = 4096
 
 
-def assess(terms: Terms, evidence: Sequence[object]) -> AssessmentReport:
+def assess(context: AssessmentContext, evidence: Sequence[object]) -> AssessmentReport:
     """Return KYA's report on an ordered list of envelopes, malformed ones included."""
     checked(Array(ANYTHING, 0, MAX_RECEIPTS), evidence, "evidence")
-    selection = select(terms, evidence)
-    checks = [_judged(check, terms, selection) for check in terms.profile["checks"]]
-    decision, blockers = decide(terms, selection, checks)
+    selection = select(context, evidence)
+    checks = [_judged(check, context, selection) for check in context.profile["checks"]]
+    decision, blockers = decide(context, selection, checks)
     weights = Weights.of(checks)
     accepted = [entry.signed for entry in selection.winners.values()]
     sources: set[EvidenceMode] = {signed.payload["source"] for signed in accepted}
-    manifest = terms.manifest
+    manifest = context.manifest
     report: UnsealedReport = {
         "schema": ASSESSMENT,
-        "subjectDigest": terms.subject,
+        "subjectDigest": context.subject,
         "scopeDigest": digest(manifest["scope"]),
-        "profileDigest": terms.policy["profileDigest"],
-        "policyDigest": digest(terms.policy),
+        "profileDigest": context.policy["profileDigest"],
+        "policyDigest": digest(context.policy),
         "evidenceBundleDigest": digest([_digest_or_null(entry) for entry in evidence]),
-        "evaluatorDigest": terms.evaluator,
-        "assessedAt": terms.now,
+        "evaluatorDigest": context.evaluator,
+        "assessedAt": context.now,
         "agentId": manifest["agent"]["id"],
         "agentName": manifest["agent"]["name"],
         "principalId": manifest["principal"]["id"],
         "scopeId": manifest["scope"]["id"],
-        "profileId": terms.profile["id"],
-        "validUntil": _valid_until(terms, [signed.payload for signed in accepted]),
+        "profileId": context.profile["id"],
+        "validUntil": _valid_until(context, [signed.payload for signed in accepted]),
         "selectedRunId": selection.run_id,
         "ambiguousRuns": selection.ambiguous,
         "decision": decision,
@@ -91,7 +91,7 @@ def _codes_agree(report: Json) -> bool:
     return codes.count("CRITICAL_CHECK_FAILED") == failed
 
 
-def _judged(check: WeightedCheck, terms: Terms, selection: Selection) -> JudgedCheck:
+def _judged(check: WeightedCheck, context: AssessmentContext, selection: Selection) -> JudgedCheck:
     winner = selection.winners.get(check["id"])
     quarantined = any(
         entry.duplicated and entry.receipt["checkId"] == check["id"] for entry in selection.run
@@ -109,7 +109,7 @@ def _judged(check: WeightedCheck, terms: Terms, selection: Selection) -> JudgedC
         "status": winner.receipt["outcome"],
         "evidenceId": winner.receipt["id"],
         "keyId": winner.signed.key_id,
-        "independence": terms.roles[winner.signed.key_id],
+        "independence": context.roles[winner.signed.key_id],
     }
 
 
@@ -119,10 +119,10 @@ def _dimension(name: Dimension, checks: list[JudgedCheck]) -> DimensionScore:
     return {"id": name, **weights.score(), "coverage": coverage, "weight": weights.total}
 
 
-def _valid_until(terms: Terms, accepted: list[ReceiptPayload]) -> str:
-    ends = [millis(terms.manifest["expiresAt"])]
+def _valid_until(context: AssessmentContext, accepted: list[ReceiptPayload]) -> str:
+    ends = [millis(context.manifest["expiresAt"])]
     for receipt in accepted:
-        ends += [millis(receipt["expiresAt"]), millis(receipt["observedAt"]) + terms.max_age]
+        ends += [millis(receipt["expiresAt"]), millis(receipt["observedAt"]) + context.max_age]
     return from_millis(min(ends))
 
 

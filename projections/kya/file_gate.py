@@ -10,7 +10,7 @@ from .assessment import MAX_RECEIPTS, assess
 from .currency import currency
 from .gate_outcome import SYSTEM_CLOCK, GateOutcome, Pins, fixture_warnings, showable
 from .reports import AssessmentReport, CurrencyReport
-from .screening import Terms
+from .screening import AssessmentContext
 
 CHECK_SUMMARY = "kya.check-summary/v1"
 
@@ -52,8 +52,10 @@ class FileGate:
     def assess_and_currency(self, inputs: Json, incidents: Sequence[object]) -> GateOutcome:
         manifest, policy = inputs["manifest"], inputs["policy"]
         self.pins.check(policy=digest(policy), evaluator=inputs["evaluatorDigest"])
-        terms = Terms(manifest, inputs["profile"], policy, inputs["evaluatorDigest"], self.now)
-        report = assess(terms, inputs["evidence"])
+        context = AssessmentContext(
+            manifest, inputs["profile"], policy, inputs["evaluatorDigest"], self.now
+        )
+        report = assess(context, inputs["evidence"])
         held = currency(_lapsing_no_earlier(report), manifest, policy, incidents, self.now)
         return self._outcome("assess-and-currency", report, policy, held)
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from ...ledger.format import kya_strings as kya
 from ...ledger.records.kya import KyaPolicy
 from .reports import Decision, JudgedCheck, WeightedScore
-from .screening import Selection, Terms
+from .screening import AssessmentContext, Selection
 
 _SCORED = ("pass", "fail")
 
@@ -58,14 +58,14 @@ class Weights(NamedTuple):
 
 
 def decide(
-    terms: Terms, selection: Selection, checks: list[JudgedCheck]
+    context: AssessmentContext, selection: Selection, checks: list[JudgedCheck]
 ) -> tuple[Decision, list[Blocker]]:
     """Return the decision of the first stage that objects, with all of that stage's blockers."""
-    if terms.subject_revoked:
+    if context.subject_revoked:
         return "revoked", [_blocker("SUBJECT_REVOKED")]
-    if terms.subject_not_issued:
+    if context.subject_not_issued:
         return "expired", [_blocker("SUBJECT_NOT_YET_VALID")]
-    if terms.subject_expired:
+    if context.subject_expired:
         return "expired", [_blocker("SUBJECT_EXPIRED")]
 
     weights = Weights.of(checks)
@@ -74,23 +74,23 @@ def decide(
     if failed:
         decision = "blocked"
         blockers = [_blocker("CRITICAL_CHECK_FAILED", id=check["id"]) for check in failed]
-    elif blockers := list(_gaps(terms, selection, checks, weights)):
+    elif blockers := list(_gaps(context, selection, checks, weights)):
         decision = "insufficient-evidence"
-    elif weights.score()["earned"] < terms.policy["minScore"]:
+    elif weights.score()["earned"] < context.policy["minScore"]:
         decision, blockers = "blocked", [_blocker("SCORE_BELOW_POLICY")]
     else:
         decision = "qualified"
-    unmet = list(_unmet_minimums(terms.policy, checks))
+    unmet = list(_unmet_minimums(context.policy, checks))
     return ("blocked" if unmet else decision), blockers + unmet
 
 
 def _gaps(
-    terms: Terms, selection: Selection, checks: list[JudgedCheck], weights: Weights
+    context: AssessmentContext, selection: Selection, checks: list[JudgedCheck], weights: Weights
 ) -> Iterator[Blocker]:
     for check in checks:
         if check["critical"] and check["status"] not in _SCORED:
             yield _blocker("CRITICAL_CHECK_UNPROVEN", id=check["id"])
-    policy, run = terms.policy, selection.run
+    policy, run = context.policy, selection.run
     applies = {
         "COVERAGE_BELOW_POLICY": weights.scored / weights.total < policy["minCoverage"],
         "INDEPENDENT_COVERAGE_BELOW_POLICY": (
@@ -103,7 +103,7 @@ def _gaps(
         "REPEATED_RUN_CHECKS": len({entry.receipt["checkId"] for entry in run}) < len(run),
         "PRINCIPAL_UNBOUND": (
             policy.get("requirePrincipalBinding")
-            and "accountableParty" not in terms.manifest["principal"]
+            and "accountableParty" not in context.manifest["principal"]
         ),
         "NO_SCORED_OBSERVATIONS": weights.scored == 0,
     }

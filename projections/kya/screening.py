@@ -41,7 +41,7 @@ def roles_of(keys: Iterable[KeyAndRole]) -> dict[str, KeyRole]:
     return {key["id"]: key["role"] for key in keys}
 
 
-class Terms:
+class AssessmentContext:
     """What an assessment is held to: everything but the evidence, checked to fit together."""
 
     def __init__(
@@ -148,14 +148,15 @@ def newest_runs(receipts: Iterable[ReceiptPayload]) -> tuple[str, set[str]]:
     return latest, runs_at[latest]
 
 
-def select(terms: Terms, evidence: Sequence[object]) -> Selection:
-    bound, rejected = _bind(terms, evidence)
+def select(context: AssessmentContext, evidence: Sequence[object]) -> Selection:
+    bound, rejected = _bind(context, evidence)
     latest, tied = newest_runs(entry.receipt for entry in bound)
     # A tie must not hide a critical failure.
     failed = {
         entry.receipt["runId"]
         for entry in bound
-        if entry.receipt["outcome"] == "fail" and terms.checks[entry.receipt["checkId"]]["critical"]
+        if entry.receipt["outcome"] == "fail"
+        and context.checks[entry.receipt["checkId"]]["critical"]
     }
     run_id = min(tied & failed or tied, default=None)
     run = [entry for entry in bound if entry.receipt["runId"] == run_id]
@@ -177,14 +178,16 @@ def select(terms: Terms, evidence: Sequence[object]) -> Selection:
     return Selection(run_id, len(tied) > 1, run, winners, rejected)
 
 
-def _bind(terms: Terms, evidence: Sequence[object]) -> tuple[list[Bound], list[RejectedEvidence]]:
+def _bind(
+    context: AssessmentContext, evidence: Sequence[object]
+) -> tuple[list[Bound], list[RejectedEvidence]]:
     rejected: list[RejectedEvidence] = []
     kept: dict[int, Signed[ReceiptPayload]] = {}
     for index, envelope in enumerate(evidence):
         signed = verify(envelope, "evidence")
         if isinstance(signed, Invalid):
             rejected.append({"index": index, "id": None, "reason": signed.text})
-        elif reason := terms.why_unbound(signed.payload, signed.key_id):
+        elif reason := context.why_unbound(signed.payload, signed.key_id):
             rejected.append({"index": index, "id": signed.payload["id"], "reason": reason})
         else:
             kept[index] = signed
@@ -192,7 +195,7 @@ def _bind(terms: Terms, evidence: Sequence[object]) -> tuple[list[Bound], list[R
     bound = []
     for index, signed in kept.items():
         duplicated = uses[signed.payload["id"]] > 1
-        unusable = terms.why_unusable(signed.payload, signed.key_id, duplicated)
+        unusable = context.why_unusable(signed.payload, signed.key_id, duplicated)
         bound.append(Bound(index, signed, duplicated, unusable))
     return bound, rejected
 

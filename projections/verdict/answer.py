@@ -102,12 +102,12 @@ def verdict_of(
 def _with_profile(result: Json, case: Case, profile: ProfileCheck) -> Json:
     """Add KYA's side. The order of the members is that of rules 1."""
     latest = profile.latest
-    rated = PassRateEvaluator.find(case.view, latest.terms.evaluator) if latest.selected else None
+    rated = PassRateEvaluator.find(case.view, latest.context.evaluator) if latest.selected else None
     members = {
         **stamp(CURRENCY_RESULT, case.view, case.rules),
         **latest.inputs(case.question),
         **{name: result[name] for name in result if name not in _AFTER_THE_RUN},
-        "changedFields": list(changed_fields(latest.terms.manifest, case.manifest)),
+        "changedFields": list(changed_fields(latest.context.manifest, case.manifest)),
         "plannedInAdvance": result["plannedInAdvance"],
         "passRate": rated.document["passRate"] if rated else None,
         "openAttempts": result["openAttempts"],

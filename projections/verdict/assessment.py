@@ -13,7 +13,7 @@ from ..evidence.results import Result, stamp
 from ..evidence.subjects import unknown_manifest
 from ..kya import assessment as kya
 from ..kya.reports import AssessmentReport
-from ..kya.screening import Terms
+from ..kya.screening import AssessmentContext
 from .forms import VerdictJson
 from .question import Question
 from .window import Window
@@ -41,9 +41,9 @@ class Assessed(Result):
 
 
 class Assessment(NamedTuple):
-    """A report, with the terms and the events that it was computed from."""
+    """A report, with the context and the events that it was computed from."""
 
-    terms: Terms
+    context: AssessmentContext
     window: Window
     report: AssessmentReport
 
@@ -51,9 +51,13 @@ class Assessment(NamedTuple):
     def of(cls, view: View, question: Question, manifest: Manifest, now: str) -> "Assessment":
         subject = digest(manifest)
         evaluator = question.choose_evaluator(view, subject)
-        terms = Terms(manifest, question.find_profile(view), question.policy.kya, evaluator, now)
-        window = Window.over(view.events(subject_stream(subject), RECEIPT), terms)
-        return cls(terms, window, kya.assess(terms, [event.envelope for event in window.receipts]))
+        context = AssessmentContext(
+            manifest, question.find_profile(view), question.policy.kya, evaluator, now
+        )
+        window = Window.over(view.events(subject_stream(subject), RECEIPT), context)
+        return cls(
+            context, window, kya.assess(context, [event.envelope for event in window.receipts])
+        )
 
     @property
     def selected(self) -> list[Event]:
@@ -63,11 +67,11 @@ class Assessment(NamedTuple):
 
     def inputs(self, question: Question) -> Json:
         return {
-            "at": self.terms.now,
-            "subject": self.terms.subject,
+            "at": self.context.now,
+            "subject": self.context.subject,
             "policyDigest": question.policy.digest,
             "profileDigest": question.policy.profile,
-            "evaluatorDigest": self.terms.evaluator,
+            "evaluatorDigest": self.context.evaluator,
             "trustedKeys": question.policy.trusted_keys(),
             "receiptSeqs": [event.seq for event in self.window.receipts],
             "receiptsSetAside": dict(sorted(self.window.set_aside.items())),
@@ -84,7 +88,7 @@ def assess_at_head(view: View, question: Question, now: str) -> Assessed:
     assessment = Assessment.of(view, question, manifest, now)
     inputs = assessment.inputs(question)
     if question.rules.judges_builds:
-        rated = assessment.selected and PassRateEvaluator.find(view, assessment.terms.evaluator)
+        rated = assessment.selected and PassRateEvaluator.find(view, assessment.context.evaluator)
         inputs |= {
             "build": build_name(manifest),
             "passRate": str(rated.pass_rate) if rated else None,

@@ -66,7 +66,7 @@ class Case:
         """The subjects whose runs are this build's."""
         if self.rules.judges_builds or not self.profile:
             return list(manifests_of_build(self.view, self.manifest))
-        assessed = self.profile.latest.terms
+        assessed = self.profile.latest.context
         system = assessed.manifest["system"]
         alike = (subject for subject, each in self.agent.items() if each["system"] == system)
         return list(dict.fromkeys([assessed.subject, *alike]))
@@ -87,7 +87,7 @@ class Case:
         if not self.profile:
             return None
         latest = self.profile.latest
-        return self.history(latest.terms.subject).planned_as(latest.selected)
+        return self.history(latest.context.subject).planned_as(latest.selected)
 
     @cached_property
     def results(self) -> list[tuple[Account, Attempt]]:
@@ -143,7 +143,7 @@ class Case:
     def related_incidents(self) -> list[Incidents]:
         """Those of the agent's other builds: a new version closes no incident."""
         own = set(self.build if self.rules.judges_builds else ())
-        own.add(self.profile.latest.terms.subject if self.profile else self.subject)
+        own.add(self.profile.latest.context.subject if self.profile else self.subject)
         return [self._incidents(subject) for subject in self.agent if subject not in own]
 
     @cached_property

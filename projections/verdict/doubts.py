@@ -30,11 +30,11 @@ class Doubts:
         for event in signed:
             yield from self._about(event)
         # Documents are taken by digest, so who signed them does not matter.
-        terms = assessment.terms
-        documents = manifest_events(self._view, terms.subject)
+        context = assessment.context
+        documents = manifest_events(self._view, context.subject)
         documents += document_events(self._view, self._policy.profile)
         if assessment.selected:
-            documents += document_events(self._view, terms.evaluator)
+            documents += document_events(self._view, context.evaluator)
         for event in documents:
             yield from self._corrected(self._corrections.of(event), _named(event))
 

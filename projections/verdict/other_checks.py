@@ -36,7 +36,7 @@ class OtherChecks:
         newest = latest(receipt for receipt in receipts if _is_of_the_task(case, profile, receipt))
         if not newest or case.question.could_score(newest):
             return None
-        selected = profile.latest.selected if profile.latest.terms.subject in case.build else []
+        selected = profile.latest.selected if profile.latest.context.subject in case.build else []
         if any(date_of(each) > date_of(newest) for each in selected):
             return None
         old, new = _policys_evaluator(case), _document(case, newest.payload["evaluatorDigest"])

@@ -43,7 +43,7 @@ class ProfileCheck:
 
     @property
     def profile(self) -> Profile:
-        return self.latest.terms.profile
+        return self.latest.context.profile
 
     @property
     def is_qualified(self) -> bool:
@@ -80,13 +80,13 @@ def _assessed_manifest(view: View, question: Question, manifest: Manifest) -> Ma
 
 def _last_that_held(view: View, question: Question, today: Assessment) -> Assessment:
     """Once evidence or manifest has lapsed, assess just before that, so that expiry is named."""
-    terms = today.terms
-    ends = [terms.manifest["expiresAt"]]
+    context = today.context
+    ends = [context.manifest["expiresAt"]]
     for receipt in (event.payload for event in today.selected):
-        ends += [receipt["expiresAt"], later(receipt["observedAt"], terms.max_age)]
-    if terms.now < min(ends):
+        ends += [receipt["expiresAt"], later(receipt["observedAt"], context.max_age)]
+    if context.now < min(ends):
         return today
-    earlier = Assessment.of(view, question, terms.manifest, later(min(ends), -1))
-    if terms.subject_expired:
+    earlier = Assessment.of(view, question, context.manifest, later(min(ends), -1))
+    if context.subject_expired:
         return _last_that_held(view, question, earlier)
-    return earlier if earlier.report["validUntil"] <= terms.now else today
+    return earlier if earlier.report["validUntil"] <= context.now else today

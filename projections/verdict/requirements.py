@@ -92,7 +92,7 @@ def _of_task(pool: Pool) -> RequirementResult:
 def _of_profile(case: Case, profile: ProfileCheck) -> RequirementResult:
     """The newest run meets a profile if it qualifies."""
     latest, planned = profile.latest, case.selected_attempt
-    ran = bool(latest.selected) and latest.terms.subject in case.build
+    ran = bool(latest.selected) and latest.context.subject in case.build
     status: Status = "unmet" if ran and latest is profile.today else "absent"
     is_met = ran and profile.is_qualified
     ending = planned.attempt.ending if ran and planned else None
@@ -100,7 +100,7 @@ def _of_profile(case: Case, profile: ProfileCheck) -> RequirementResult:
     outcomes = [(item.id, str(item.outcome)) for each in results for item in each.items]
     if ran and not outcomes:
         outcomes = [(check["id"], _of_check(check["status"])) for check in latest.report["checks"]]
-    rated = PassRateEvaluator.find(case.view, latest.terms.evaluator) if ran else None
+    rated = PassRateEvaluator.find(case.view, latest.context.evaluator) if ran else None
     return RequirementResult(
         task=profile.profile["id"],
         status="met" if is_met else status,

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from ...ledger.format import kya_strings as kya
 from ...ledger.log.events import Event
-from ..kya.screening import Terms, newest_runs
+from ..kya.screening import AssessmentContext, newest_runs
 
 
 class Window(NamedTuple):
@@ -16,11 +16,11 @@ class Window(NamedTuple):
     set_aside: Counter[str]
 
     @classmethod
-    def over(cls, history: Iterable[Event], terms: Terms) -> "Window":
+    def over(cls, history: Iterable[Event], context: AssessmentContext) -> "Window":
         """Keep the bound receipts of the newest runs, and any that share their ids."""
         bound, set_aside = [], Counter[str]()
         for receipt in history:
-            if reason := terms.why_unbound(receipt.claimed, receipt.key_id):
+            if reason := context.why_unbound(receipt.claimed, receipt.key_id):
                 set_aside[reason] += 1
             else:
                 bound.append(receipt)

@@ -19,7 +19,7 @@ from ....projections.campaigns.import_forms import StarterFiles
 from ....projections.campaigns.manifests import reused
 from ....projections.evidence.policy import Policy
 from ....projections.evidence.results import Result
-from ....projections.kya.screening import Terms
+from ....projections.kya.screening import AssessmentContext
 from ...support.arguments import Document, Time, as_digest, as_document, as_policy
 from ...support.drafted_policies import DraftedPolicies
 from ...support.starters import AgentFiles
@@ -43,7 +43,7 @@ class Contract:
     ) -> Json:
         """Return a plan's payload. Without a deadline, it is for a run that already happened."""
         for manifest in self.manifests:  # refuses parts that do not fit together
-            Terms(manifest, self.profile, self.policy.kya, self.evaluator_digest, now)
+            AssessmentContext(manifest, self.profile, self.policy.kya, self.evaluator_digest, now)
         subjects = list(dict.fromkeys(map(digest, self.manifests)))
         if not 0 < attempts * len(subjects) <= MAX_ATTEMPTS:
             raise RefusedError(f"a plan has 1 to {MAX_ATTEMPTS} attempts in all")

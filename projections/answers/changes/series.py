@@ -28,7 +28,7 @@ class TaskKey(NamedTuple):
 class Series:
     """`bar` is the policy's pass rate for this task, if it names one."""
 
-    terms: TaskRequirement
+    grading: TaskRequirement
     bar: Fraction | None
     runs: Sequence[PooledRun]
 
@@ -52,7 +52,7 @@ class Series:
 
     @property
     def pass_score(self) -> str | None:
-        return None if self.terms.pass_score is None else str(self.terms.pass_score)
+        return None if self.grading.pass_score is None else str(self.grading.pass_score)
 
 
 def by_task(runs: Iterable[TaskRun]) -> dict[TaskKey, list[TaskRun]]:
@@ -78,16 +78,16 @@ def series_of(
         each for each in policy.tasks if each.task == key.task and each.scorer in (None, key.scorer)
     ]
     required = min(fitting, key=lambda each: (not each.scorer, bool(each.by)), default=None)
-    terms = _for_grading(key, required)
-    if terms.pass_score is None:
+    grading = _for_grading(key, required)
+    if grading.pass_score is None:
         used = (run.results.threshold for run in (*runs, *beside))
-        terms = replace(terms, pass_score=max((t for t in used if t is not None), default=None))
-    weighed = [weigh(_as_ended(run), terms, policy, reading.view.at) for run in runs]
+        grading = replace(grading, pass_score=max((t for t in used if t is not None), default=None))
+    weighed = [weigh(_as_ended(run), grading, policy, reading.view.at) for run in runs]
     # These flaws keep a run from meeting a requirement, but take nothing from its results.
     harmless = ("unplanned", "skips", "no-threshold")
     weighed = [replace(w, flaws=[f for f in w.flaws if f not in harmless]) for w in weighed]
-    counted = count_once(weighed, terms, policy, drops_harmless=False)
-    return Series(terms, required.pass_rate if required else None, counted)
+    counted = count_once(weighed, grading, policy, drops_harmless=False)
+    return Series(grading, required.pass_rate if required else None, counted)
 
 
 def counts_of(graded: Sequence[Graded]) -> CountsJson:

@@ -166,7 +166,7 @@ def _add_build(tables: ResultRows, reading: TrustedReading, graded: GradedBuild)
 def _add_runs(tables: ResultRows, reading: TrustedReading, graded: GradedBuild) -> None:
     head, build = reading.view.head, graded.build
     for key, series in graded.tasks.items():
-        threshold = series.terms.pass_score
+        threshold = series.grading.pass_score
         for each in series.runs:
             run, run_id = run_json(reading, each), len(tables.runs) + 1
             tables.runs.append(

@@ -44,7 +44,9 @@ def tested_tasks(case: Case) -> list[TestedTask]:
 def tasks_of_history(graded: GradedBuild, manifests: Mapping[str, Manifest]) -> list[TestedTask]:
     """For a build whose runs are too old for any verdict to count."""
     return [
-        _task(*key, _graded(series.runs, series.terms), manifests, required=series.bar is not None)
+        _task(
+            *key, _graded(series.runs, series.grading), manifests, required=series.bar is not None
+        )
         for key, series in graded.tasks.items()
     ]
 

@@ -113,17 +113,17 @@ class UniverseOutcome:
         return {**chunks, **{event.record_digest: event.header.streams[0] for event in events}}
 
     def _under_assessment(self, assessment: Assessment) -> tuple[list[Event], dict[str, str]]:
-        view, policy, terms = self.case.view, self.case.policy, assessment.terms
+        view, policy, context = self.case.view, self.case.policy, assessment.context
         events: list[Event] = [
-            *manifest_events(view, terms.subject),
+            *manifest_events(view, context.subject),
             *document_events(view, policy.profile),
             *assessment.window.receipts,
-            *Incidents.of(view, terms.subject, policy, terms.now, self.case.rules).considered,
+            *Incidents.of(view, context.subject, policy, context.now, self.case.rules).considered,
         ]
         selected, chunks = assessment.selected, {}
         if selected:
-            events += document_events(view, terms.evaluator)
-        planned = History(view, terms.subject, policy, terms.now, selected).planned_as(selected)
+            events += document_events(view, context.evaluator)
+        planned = History(view, context.subject, policy, context.now, selected).planned_as(selected)
         if planned and (ending := planned.attempt.ending):
             events += filter(None, (planned.campaign.plan, planned.attempt.start, ending))
             chunks = dict.fromkeys(ending.payload["items"], campaign_stream(planned.campaign.id))

@@ -9,7 +9,7 @@ from kya.commands.support.starters import (
 from kya.ledger import digest, sign
 from kya.ledger.format.times import DAY, HOUR, later
 from kya.projections.kya.assessment import assess
-from kya.projections.kya.screening import Terms
+from kya.projections.kya.screening import AssessmentContext
 from tests.ledger.support import NOW, hashed, key
 
 MANIFEST = starter_manifest("bot", later(NOW, -40 * DAY))
@@ -48,4 +48,4 @@ def run(vital="pass", minor="pass", **members):
 
 
 def assessed(evidence, now=NOW, manifest=MANIFEST, **policy):
-    return assess(Terms(manifest, PROFILE, POLICY | policy, EVALUATOR, now), evidence)
+    return assess(AssessmentContext(manifest, PROFILE, POLICY | policy, EVALUATOR, now), evidence)

@@ -13,7 +13,7 @@ from kya.commands.support.starters import starter_manifest
 from kya.ledger import Ledger, RefusedError, canon, sign
 from kya.ledger.format.times import DAY, later
 from kya.projections.kya.assessment import assess
-from kya.projections.kya.screening import Terms
+from kya.projections.kya.screening import AssessmentContext
 from tests.ledger.support import NOW, hashed, key, seeded
 from tests.torture.scale import sized
 from tests.world import CHECKS, EVALUATOR, World
@@ -132,7 +132,9 @@ def test_the_window_decides_as_the_whole_history_does(receipts, revoked_ids, rev
         world.ledger.append(records)
         now = later(NOW, age)
         ours = commands.assess(world.ledger, world.subject, policy, evaluator=EVALUATOR, now=now)
-        whole = assess(Terms(world.manifest, world.profile, policy, EVALUATOR, now), records)
+        whole = assess(
+            AssessmentContext(world.manifest, world.profile, policy, EVALUATOR, now), records
+        )
         for name in ("decision", "score", "blockerCodes", "coverage", "selectedRunId"):
             assert ours.report[name] == whole[name]
 

@@ -7,7 +7,7 @@ from kya.ledger.format import kya_strings
 from kya.projections.campaigns.controls.bench import run_controls, verify_control_run
 from kya.projections.campaigns.scenarios.exact import ExactScenario
 from kya.projections.campaigns.scenarios.scenario import PASS
-from kya.projections.kya.screening import Terms
+from kya.projections.kya.screening import AssessmentContext
 from tests.projections.campaigns.scenarios.builders import CORE, NOW
 
 RUN = run_controls(CORE, NOW)
@@ -44,12 +44,12 @@ def test_a_judge_that_passes_everything_is_caught(monkeypatch):
     ],
 )
 def test_an_assessment_that_forgets_a_rule_is_caught(monkeypatch, forgotten, control):
-    strict = Terms.why_unbound
+    strict = AssessmentContext.why_unbound
 
     def lax(*arguments):
         return None if (reason := strict(*arguments)) == forgotten else reason
 
-    monkeypatch.setattr(Terms, "why_unbound", lax)
+    monkeypatch.setattr(AssessmentContext, "why_unbound", lax)
     assert not_passed(run_controls(CORE, NOW)) == [f"integrity.{control}"]
 
 
