@@ -1,0 +1,55 @@
+"""The limit: bare libsodium verification, hashing and orjson parsing of a ledger, on all cores."""
+
+import sqlite3
+import time
+from base64 import b64decode, urlsafe_b64decode
+from concurrent.futures import ProcessPoolExecutor
+from contextlib import closing
+from hashlib import sha256
+from multiprocessing import get_context
+from pathlib import Path
+
+import loky
+import orjson
+from nacl.bindings import crypto_sign_open
+
+from kya.ledger.format.envelopes import PAYLOAD_BYTES
+
+_SHARE = "SELECT CAST(header AS BLOB), CAST(record AS BLOB) FROM events WHERE seq % ? = ?"
+
+
+def limit_seconds(folder):
+    """Return the least time in which this machine could check the events of a ledger folder.
+
+    Starting, reading and decoding keys are not timed. It counts processor time while all cores
+    work, so a busy machine cannot lower the bar.
+    """
+    cores, database = loky.cpu_count(), Path(folder, "ledger.db").resolve()
+    with ProcessPoolExecutor(cores, get_context("spawn")) as pool:
+        shares = [pool.submit(_seconds_of_share, database, cores, core) for core in range(cores)]
+        return sum(share.result() for share in shares) / cores
+
+
+def _seconds_of_share(database, cores, core):
+    seconds = 0
+    with closing(sqlite3.connect(f"{database.as_uri()}?mode=ro", uri=True)) as connection:
+        rows = connection.execute(_SHARE, (cores, core))
+        while events := [(*row, *_signed(row[1])) for row in rows.fetchmany(2000)]:
+            began = time.process_time()
+            for header, record, signed, key in events:
+                sha256(header).digest()
+                sha256(record).digest()
+                orjson.loads(header)
+                orjson.loads(record)
+                crypto_sign_open(signed, key)
+            seconds += time.process_time() - began
+    return seconds
+
+
+def _signed(record):
+    """Return the signature and its message, as libsodium takes them, and the key."""
+    envelope = orjson.loads(record)
+    proof, kind = envelope["proof"], envelope["payload"]["schema"].encode()
+    signature = urlsafe_b64decode(proof["signature"] + "==")
+    key = b64decode(proof["publicKey"].split("\n")[1])[-32:]
+    return b"%b%b\n%b" % (signature, kind, record[PAYLOAD_BYTES]), key
