@@ -1,5 +1,6 @@
 """`kya dossier`, `kya diagnose` and `kya dossier-verify`."""
 
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -11,9 +12,15 @@ from ...projections.answers.dossier.conclusions import Dossier
 from ...projections.answers.dossier.verification import is_from_a_ledger
 from ...projections.campaigns.scenarios.fixtures import MODES
 from ...projections.render.period import period_text
-from ...projections.render.text.dossiers import dossier_text, file_summary, verification_text
+from ...projections.render.text.dossiers import (
+    dossier_text,
+    file_summary,
+    pages_text,
+    verification_text,
+)
 from ..operations import dossiers, periods
 from ..operations.dossier_checks import verify_dossier, verify_dossier_of_files
+from ..operations.received_pages import PageStates, are_vouched_for
 from ..support.report_files import write_dossier
 from .flags import option
 from .invocation import Invocation, json_option, now_option, pass_invocation, reads
@@ -121,15 +128,18 @@ def diagnose(invocation: Invocation, mode: str, with_benchmarks: bool, out: Path
 @option("--dossier", "path", type=FILE, required=True, help="The dossier.json to check.")
 @option("--policy", help="It must have been made under this one.")
 @option("--out", type=DIR, help="A folder for the dossier as it was built again, with its pages.")
+@option("--without-pages", is_flag=True, help="Verify the JSON alone, and no page beside it.")
 @roots_option
 @_files
 @reads
-def dossier_verify(invocation: Invocation, path: Path, out: Path | None, **flags: Any) -> None:
+def dossier_verify(
+    invocation: Invocation, path: Path, out: Path | None, without_pages: bool, **flags: Any
+) -> None:
     """Build a dossier again from its ledger or its inputs, and compare.
 
     Exits 1 if it differs or a page beside it was edited, and 2 if only a part could be checked,
     or if its maker left out evidence that this copy holds. A page in another version's words
-    or style is reported as not checked.
+    or style cannot be checked, so it also exits 2.
 
     \b
     kya dossier-verify --dossier report/dossier.json
@@ -137,7 +147,7 @@ def dossier_verify(invocation: Invocation, path: Path, out: Path | None, **flags
     """
     claimed = dossiers.read_large(path)
     if periods.is_for_a_period(claimed):
-        _verify_period(invocation, claimed, path, out, flags)
+        _verify_period(invocation, claimed, None if without_pages else path.parent, out, flags)
         return
     if is_from_a_ledger(claimed, str(path)):
         optional = ("policy", "benchmarks")
@@ -149,15 +159,16 @@ def dossier_verify(invocation: Invocation, path: Path, out: Path | None, **flags
     if out:
         dossiers.write_with_terms(out, found.rebuilt)
         warn(f"Wrote {out / 'dossier.html'} from what was built again here.")
-    result = found.with_pages(path.parent)
-    print_json(result)
-    for line in verification_text(result):
-        warn(line)
-    answer_no_unless(found.is_whole)
+    pages = None if without_pages else found.pages_in(path.parent)
+    _conclude(found.report, pages, verification_text(found.report, pages), found.is_whole)
 
 
 def _verify_period(
-    invocation: Invocation, claimed: Json, path: Path, out: Path | None, flags: dict[str, Any]
+    invocation: Invocation,
+    claimed: Json,
+    folder: Path | None,
+    out: Path | None,
+    flags: dict[str, Any],
 ) -> None:
     require_flags(flags, "A report for a period", (), ("policy", "roots"))
     given = _given(flags, "policy", "roots")
@@ -165,13 +176,18 @@ def _verify_period(
     if out:
         periods.write_period(out, report.rebuilt)
         warn(f"Wrote {out / 'dossier.html'} from what was built again here.")
-    pages = report.pages_in(path.parent)
-    print_json({**report.outcome, "pages": pages})
-    if report.outcome["notChecked"]:
-        warn("All but its timestamps match. Give the authority's --timestamp-root to check those.")
-    for name in (name for name, state in pages.items() if state == "not-checked"):
-        warn(f"{name} is not the page drawn here, so do not rely on it; --out draws one.")
-    answer_no_unless(report.outcome["replayMatched"])
+    pages, is_whole = report.pages_in(folder) if folder else None, report.outcome["replayMatched"]
+    untimed = "All but its timestamps match. Give the authority's --timestamp-root to check those."
+    _conclude(report.outcome, pages, pages_text(pages) if is_whole else [untimed], is_whole)
+
+
+def _conclude(
+    report: Mapping[str, object], pages: PageStates | None, lines: Iterable[str], is_whole: bool
+) -> None:
+    print_json({**report, "pages": pages or {}})
+    for line in lines:
+        warn(line)
+    answer_no_unless(is_whole and are_vouched_for(pages or {}))
 
 
 def _given(flags: dict[str, Any], *names: str) -> dict[str, Any]:

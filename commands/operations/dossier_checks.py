@@ -8,7 +8,7 @@ from ...ledger.format.canonical import Json, digest
 from ...ledger.format.errors import RefusedError
 from ...ledger.format.shapes import checked
 from ...ledger.ledger import Ledger
-from ...ledger.machine.files import read_text
+from ...ledger.log.views import View
 from ...ledger.records.kya import MANIFEST_SHAPE, PROFILE_SHAPE
 from ...projections.answers.dossier.conclusions import Dossier
 from ...projections.answers.dossier.from_ledger import DossierDraft
@@ -20,14 +20,17 @@ from ...projections.answers.dossier.verification import (
 from ...projections.evidence.policy import Policy
 from ...projections.evidence.rules import rules_numbered
 from ...projections.evidence.subjects import Subject
-from ...projections.render.dossier.page_checks import PageState, check_page
+from ...projections.render.dossier.first_edition import first_edition
+from ...projections.render.dossier.page import dossier_page
+from ...projections.render.dossier.page_checks import Edition
+from ...projections.verdict.answer import Verdict
 from ...projections.verdict.currency import decide
 from ...projections.verdict.question import Question
 from ..support.arguments import Document, File, as_policy
 from ..support.received_results import require_checkable
-from ..support.report_files import dossier_pages
-from .dossiers import MAX_FILE_BYTES, complete, dossier_of_files, if_held, read_controls
-from .recomputing import second_opinion, verdict_at, view_for
+from .dossiers import complete, dossier_of_files, if_held, read_controls
+from .received_pages import PageStates, check_pages
+from .recomputing import second_opinion, view_for
 
 
 @dataclass(frozen=True)
@@ -42,10 +45,13 @@ class CheckedDossier:
         """Whether all of it was checked, and its maker left out nothing that this copy holds."""
         return bool(self.report["replayMatched"] and not self.report.get("madeWithout"))
 
-    def with_pages(self, folder: Path) -> Json:
-        """People read the pages, not the JSON, so those that lie beside it are checked too."""
-        pages = _check_pages(folder, self.rebuilt) if self.report["replayMatched"] else {}
-        return {**self.report, "pages": pages}
+    def pages_in(self, folder: Path) -> PageStates:
+        """No page can be drawn again from a dossier that was checked only in part."""
+        if not self.report["replayMatched"]:
+            return {}
+        dossier = Dossier.of(self.rebuilt)
+        editions = Edition(dossier_page(dossier)), first_edition(dossier)
+        return check_pages(folder, [each for each in editions if each])
 
 
 def verify_dossier_of_files(
@@ -68,9 +74,8 @@ def verify_dossier(
     question = _question_of(claimed)
     if policy is not None and as_policy(policy).digest != question.policy.digest:
         raise RefusedError(f"the dossier was made under another policy, {question.policy.digest}")
-    head, at, live = claimed["head"], claimed["at"], _was_live(ledger, question, claimed)
-    view = view_for(ledger, question, head, at, live=live)
-    draft = DossierDraft(view, question, decide(view, question, at, live=live))
+    view, verdict, live = _judge_again(ledger, question, claimed)
+    draft = DossierDraft(view, question, verdict)
     had = {original["digest"] for original in claimed["originals"] if original["held"]}
     without = [name for name in draft.originals if name not in had]
     unread = (
@@ -92,26 +97,25 @@ def verify_dossier(
         "policyDigest": question.policy.digest,
         "madeWithout": held_here,
         "eventsSince": newest.seal.seq - view.seal.seq,
-        "underNewestRules": second_opinion(ledger, question, head, at, live=live),
+        "underNewestRules": second_opinion(ledger, question, view.head, claimed["at"], live=live),
     }
     return CheckedDossier(report, {**rebuilt.json, "completeness": claimed["completeness"]})
 
 
-def _check_pages(folder: Path, rebuilt: Json) -> dict[str, PageState]:
-    return {
-        name: check_page(name, read_text(folder / name, MAX_FILE_BYTES), drawn, Dossier.of(rebuilt))
-        for name, drawn in dossier_pages(rebuilt).items()
-        if (folder / name).is_file()
-    }
+def _judge_again(ledger: Ledger, question: Question, claimed: Json) -> tuple[View, Verdict, bool]:
+    """Also return whether it was made by the clock, which doubts whatever is from the future."""
+    head, at = claimed["head"], claimed["at"]
 
+    def judged(live: bool) -> tuple[View, Verdict, bool]:
+        view = view_for(ledger, question, head, at, live=live)
+        return view, decide(view, question, at, live=live), live
 
-def _was_live(ledger: Ledger, question: Question, claimed: Json) -> bool:
-    """A dossier made by the clock also doubts a head or a cosignature from the future."""
     if not question.rules.commits_to_words:
-        return bool(claimed["live"])
-    # Rules 1 did not record it.
-    verdict = verdict_at(ledger, question, claimed["head"], claimed["at"], live=False).json
-    return any(verdict.get(name) != claimed.get(name) for name in ("triggers", "witnesses"))
+        return judged(claimed["live"])
+    # Rules 1 did not record it, so it shows only in what the dossier found.
+    _, verdict, _ = as_of_then = judged(live=False)
+    fits = all(verdict.json.get(name) == claimed.get(name) for name in ("triggers", "witnesses"))
+    return as_of_then if fits else judged(live=True)
 
 
 def _question_of(claimed: Json) -> Question:

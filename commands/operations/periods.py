@@ -11,20 +11,20 @@ from ...ledger.format.errors import RefusedError
 from ...ledger.format.shapes import HASH, ID, TIME, Array, Integer, Shape, checked
 from ...ledger.format.times import to_time
 from ...ledger.ledger import Ledger
-from ...ledger.machine.files import read_text
 from ...ledger.records.filing import untyped
 from ...projections.answers.period.forms import PERIOD_REPORT, PeriodReportJson
 from ...projections.answers.period.report import PeriodQuestion, period_report
 from ...projections.evidence.policy import Policy
 from ...projections.evidence.rules import rules_numbered
-from ...projections.render.dossier.markdown import as_markdown
-from ...projections.render.dossier.page_checks import PageState, check_by_facts, with_checksum
-from ...projections.render.html import as_html
-from ...projections.render.period import always_shown, period_page
+from ...projections.render.dossier.page_checks import (
+    Edition,
+    page_files,
+)
+from ...projections.render.period import period_page
 from ..support.arguments import Document, as_policy, as_subject
 from ..support.received_results import require_checkable
 from ..support.report_files import write_with_pages
-from .dossiers import MAX_FILE_BYTES
+from .received_pages import PageStates, check_pages
 from .timestamps import load_roots, times_in
 
 _DAY = re.compile(r"\d{4}-\d\d-\d\d")
@@ -50,13 +50,8 @@ class CheckedPeriod:
     outcome: PeriodOutcome
     rebuilt: PeriodReportJson
 
-    def pages_in(self, folder: Path) -> dict[str, PageState]:
-        facts = list(always_shown(self.rebuilt))
-        return {
-            name: check_by_facts(name, read_text(folder / name, MAX_FILE_BYTES), drawn, facts)
-            for name, drawn in _pages(self.rebuilt).items()
-            if (folder / name).is_file()
-        }
+    def pages_in(self, folder: Path) -> PageStates:
+        return check_pages(folder, [Edition(period_page(self.rebuilt))])
 
 
 def report_on_period(
@@ -86,7 +81,7 @@ def report_on_period(
 
 def write_period(folder: Path, report: PeriodReportJson) -> None:
     documents = {"dossier": report, "dossier-policy": report["policyDocument"]}
-    write_with_pages(folder, documents, _pages(report))
+    write_with_pages(folder, documents, page_files(period_page(report)))
 
 
 def is_for_a_period(claimed: object) -> bool:
@@ -130,12 +125,6 @@ def _question_of(claimed: Json) -> PeriodQuestion:
     rules_numbered(checked(Integer(1), claimed.get("rules"), "the report's rules"))
     policy = Policy(claimed.get("policyDocument"), "the report's policy")
     return PeriodQuestion(claimed["agent"], policy, claimed["start"], claimed["end"])
-
-
-def _pages(report: PeriodReportJson) -> dict[str, str]:
-    page = period_page(report)
-    drawn = {"dossier.md": as_markdown(page), "dossier.html": as_html(page)}
-    return {name: with_checksum(text) for name, text in drawn.items()}
 
 
 def _as_time(given: str, time_of_day: str) -> str:

@@ -39,14 +39,10 @@ def write_assessment(folder: Path, report: Mapping[str, object], **inputs: Any) 
 
 def dossier_pages(dossier: Mapping[str, object]) -> dict[str, str]:
     from ...projections.answers.dossier.conclusions import Dossier
-    from ...projections.render.dossier.markdown import as_markdown
     from ...projections.render.dossier.page import dossier_page
-    from ...projections.render.dossier.page_checks import with_checksum
-    from ...projections.render.html import as_html
+    from ...projections.render.dossier.page_checks import page_files
 
-    page = dossier_page(Dossier.of(dossier))
-    drawn = {"dossier.md": as_markdown(page), "dossier.html": as_html(page)}
-    return {name: with_checksum(text) for name, text in drawn.items()}
+    return page_files(dossier_page(Dossier.of(dossier)))
 
 
 def write_dossier(folder: Path, dossier: Mapping[str, object], beside: Mapping[str, Any]) -> None:

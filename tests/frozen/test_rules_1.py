@@ -35,7 +35,7 @@ def test_what_was_signed_or_stored_still_verifies(kya, case):
         assert {error["code"] for error in found["errors"]} <= {"NOT_CURRENT"}
         assert found["claims"] == case["result"]["claims"]
     else:
-        kept = case["result"].keys() - {"rules", "pages"}
+        kept = case["result"].keys() - {"rules"}
         assert {name: found[name] for name in kept} == {name: case["result"][name] for name in kept}
 
 

@@ -90,6 +90,10 @@ class Dossier:
         return [row for row in rows if row["kind"] == "report"]
 
     @property
+    def open_reports(self) -> int:
+        return sum(row["state"] == "open" for row in self.reports)
+
+    @property
     def logs(self) -> list[RereadRun]:
         return self.ledger.get("logs", []) if self.ledger else []
 

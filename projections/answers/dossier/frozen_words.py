@@ -4,8 +4,6 @@ Change no word here, or what users hold stops verifying. To reword one, add the 
 and choose them where `Rules.commits_to_words` is false.
 """
 
-import re
-
 MEASUREMENTS_LABEL = "receipt-bound evaluator reports; not verified billing"
 LIMITATIONS = [
     "A dossier describes evidence. It grants no permission.",
@@ -91,26 +89,3 @@ BLIND_SPOTS = {
         "A planned campaign against the real system.",
     ),
 }
-
-# How a page of the first release ends its title and its heading.
-_YES = re.compile(r"(: |>)(Reliable|Qualified)\s*$")
-_NO = re.compile(
-    r"(: |>)(Not reliable, [a-z ]+|Blocked|Revoked|Expired|Insufficient evidence"
-    r"|(Reliable|Qualified) as signed, but contradicted)\s*$"
-)
-# How it shows the score, without case and punctuation: as a tile, or in Markdown as a table.
-_SCORE = re.compile(
-    r" score (?:coverage passes replayed failed checks (?:open incidents )?)?(\d{1,4})(?= )"
-)
-
-
-def shows_score(words: str, score: float) -> bool:
-    return any(abs(int(shown) - score) < 1 for shown in _SCORE.findall(words))
-
-
-def answer_is_yes(headline: str) -> bool:
-    return bool(_YES.search(headline))
-
-
-def answer_is_no(headline: str) -> bool:
-    return bool(_NO.search(headline))

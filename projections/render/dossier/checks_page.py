@@ -1,6 +1,6 @@
 """The sections about a KYA profile's checks, and about cost."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 
 from ...answers.dossier.conclusions import Dossier
 from ...answers.dossier.forms import (
@@ -11,6 +11,7 @@ from ...answers.dossier.forms import (
     OriginalAtHand,
     ReportedCost,
     ReportedTime,
+    ScoredCampaign,
 )
 from ...answers.dossier.observations import STRUCTURED
 from ..html import blocks as b
@@ -18,10 +19,22 @@ from ..text.layout import first_few
 from .assessment_page import check_name, rejections
 from .words import aside, badge, campaign_link, cite, count, counts, table_or
 
+NO_BILL = b.Paragraph(b.Aside("As reported, and checked against no bill."))
+CONTROLS_SCOPE = b.Paragraph(
+    b.Aside("Controls put synthetic cases to the core evaluator. They say nothing about the agent.")
+)
 
-def passes(kya: KyaDossier, originals: Sequence[OriginalAtHand]) -> b.Section:
+# What to say of a check in place of the usual words, by its id.
+CheckNotes = Mapping[str, b.Inline]
+
+
+def passes(kya: KyaDossier, originals: Sequence[OriginalAtHand], notes: CheckNotes) -> b.Section:
     rows = [
-        (_name(entry), _reach(entry, "good"), f"{entry['source']} receipt")
+        (
+            _name(entry),
+            _reach(entry, "good"),
+            notes.get(entry["checkId"], f"{entry['source']} receipt"),
+        )
         for entry in kya["reportedPasses"]
     ]
     meaning = (
@@ -33,18 +46,23 @@ def passes(kya: KyaDossier, originals: Sequence[OriginalAtHand]) -> b.Section:
     return b.Section("Passes", [*blocks, *_originals(kya, originals)])
 
 
-def failures(kya: KyaDossier) -> b.Section:
+def failures(kya: KyaDossier, notes: CheckNotes) -> b.Section:
     report = kya["assessment"]
     rows: list[tuple[b.Inline, ...]] = [
         (
             _name(entry),
             (badge("fail"), " ", _reach(entry, "plain")),
-            ", ".join(entry["reasonCodes"]) or "no reason was replayed",
+            ", ".join(entry["reasonCodes"])
+            or notes.get(entry["checkId"], "no reason was replayed"),
         )
         for entry in kya["failureModes"]
     ]
     rows += [
-        (check_name(check["id"], check), badge(check["status"]), "earns nothing")
+        (
+            check_name(check["id"], check),
+            badge(check["status"]),
+            notes.get(check["id"], "earns nothing"),
+        )
         for check in report["checks"]
         if check["status"] not in ("pass", "fail")
     ]
@@ -62,7 +80,14 @@ def items_of_checks(found: Sequence[ItemsOfCheck]) -> b.Section:
     return b.Section("Item results", [b.Table(("Check", "Results", "First not passed"), rows)])
 
 
-def cost(dossier: Dossier) -> Iterator[b.Section]:
+def _all_attempts(score: ScoredCampaign) -> b.Inline:
+    about = b.Aside(f"all attempts, version {score['version']}, {score['at'][:10]}")
+    return campaign_link(score["name"], score["campaign"]), about
+
+
+def cost(
+    dossier: Dossier, label: Callable[[ScoredCampaign], b.Inline] = _all_attempts
+) -> Iterator[b.Section]:
     sums: list[tuple[b.Inline, ReportedCost, ReportedTime]] = []
     if dossier.kya:
         measured = dossier.kya["measurements"]
@@ -70,17 +95,14 @@ def cost(dossier: Dossier) -> Iterator[b.Section]:
     campaigns = dossier.ledger["campaigns"] if dossier.ledger else None
     for score in campaigns["scores"] if campaigns else ():
         if score["problem"] is None:
-            about = b.Aside(f"all attempts, version {score['version']}, {score['at'][:10]}")
-            name = campaign_link(score["name"], score["campaign"]), about
-            sums.append((name, score["cost"], score["duration"]))
+            sums.append((label(score), score["cost"], score["duration"]))
     rows = [
         (name, _money(money), _time(time))
         for name, money, time in sums
         if money["known"] or time["known"]
     ]
     if rows:
-        unchecked = b.Paragraph(b.Aside("As reported, and checked against no bill."))
-        yield b.Section("Cost", [b.Table(("Of", "Cost", "Time"), rows), unchecked])
+        yield b.Section("Cost", [b.Table(("Of", "Cost", "Time"), rows), NO_BILL])
 
 
 def controls(kya: KyaDossier) -> Iterator[b.Section]:
@@ -92,10 +114,9 @@ def controls(kya: KyaDossier) -> Iterator[b.Section]:
         )
         for run in kya["benchmarks"]
     ]
-    scope = "Controls put synthetic cases to the core evaluator. They say nothing about the agent."
     if rows:
         table = b.Table(("Run", "Result", "Controls"), rows)
-        yield b.Section("Controls", [table, b.Paragraph(b.Aside(scope))])
+        yield b.Section("Controls", [table, CONTROLS_SCOPE])
 
 
 def _name(entry: CheckFinding) -> b.Inline:

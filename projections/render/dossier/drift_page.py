@@ -9,21 +9,21 @@ from .words import badge, cite, count, counts, in_words, when
 
 _EVENTS_CITED = 3
 _NEWEST_RUNS = 20
-_NOTHING = b.Paragraph(
+_NOTHING = (
     "Drift is when an agent calls tools or touches data that it said it would not. "
     "No trusted key has recorded this version's calls, so drift is unknown."
 )
 
 
-def drift(found: DriftSummary | None) -> b.Section:
+def drift(found: DriftSummary | None, if_unknown: str = _NOTHING) -> b.Section:
     if not found:
-        return b.Section("Drift", [_NOTHING])
+        return b.Section("Drift", [b.Paragraph(if_unknown)])
     set_aside = [
         b.Notice("warn", f"Set aside: {count(number, 'run')}, {why}")
         for why, number in found["runsSetAside"].items()
     ]
     if not found["runs"] and not found["findings"]:
-        return b.Section("Drift", [_NOTHING, *set_aside])
+        return b.Section("Drift", [b.Paragraph(if_unknown), *set_aside])
     facts: list[tuple[str, b.Inline]] = [
         ("Status", badge(found["status"])),
         ("Declared", claim_words(found["claim"])),

@@ -43,7 +43,7 @@ def _block(block: b.Block) -> str:
             names, *rows = zip(*block.entries, strict=True)
             return _table(names, rows)
         case b.Chart():
-            shown, unit = (str, "Of 1000") if block.kind == "bounds" else (per_mille, "Rate")
+            shown, unit = (per_mille, "Rate") if block.in_percent else (str, "Of 1000")
             bars = [
                 (name, _bar(at), (shown(at.value), aside(note))) for name, at, note in block.rows
             ]

@@ -27,8 +27,8 @@ def of_checks(dossier: Dossier) -> Iterator[b.Section]:
     ledger = dossier.ledger
     if scored := dossier.scored:
         yield dimensions(scored["assessment"])
-        yield checks_page.failures(scored)
-        yield checks_page.passes(scored, ledger["originals"] if ledger else ())
+        yield checks_page.failures(scored, {})
+        yield checks_page.passes(scored, ledger["originals"] if ledger else (), {})
     elif dossier.kya and (rejected := list(rejections(dossier.kya["assessment"]))):
         yield b.Section("Receipts that do not count", rejected)
 
@@ -51,7 +51,7 @@ def _of_files(dossier: Dossier) -> Iterator[b.Section]:
         yield from checks_page.controls(kya)
         yield blind_spots(dossier.unknowns)
         yield rests_on(dossier)
-        yield b.Section("Check this dossier", _checking_files(kya))
+        yield b.Section("Check this dossier", checking_files(kya))
 
 
 def _of_ledger(dossier: Dossier, ledger: LedgerDossier) -> Iterator[b.Section]:
@@ -111,6 +111,15 @@ def _ledger_basis(ledger: LedgerDossier) -> Iterator[tuple[str, b.Inline]]:
 
 
 def _checking_ledger(ledger: LedgerDossier) -> list[b.Block]:
+    where = (
+        "Anyone with a copy of the ledger can check every fact here. In this folder, with ",
+        b.Code("KYA_LEDGER"),
+        " naming that copy:",
+    )
+    return [b.Paragraph(where), *ledger_commands(ledger)]
+
+
+def ledger_commands(ledger: LedgerDossier) -> list[b.Block]:
     controls = _benchmarks(ledger["dossier"])
     again = [
         f"kya dossier --out again --policy dossier-policy.json --now {ledger['at']}",
@@ -120,20 +129,14 @@ def _checking_ledger(ledger: LedgerDossier) -> list[b.Block]:
         *(["--profile dossier-profile.json"] if ledger["profile"] else []),
         *(["--with-incident-text"] if ledger.get("incidentTexts") else []),
     ]
-    where = (
-        "Anyone with a copy of the ledger can check every fact here. In this folder, with ",
-        b.Code("KYA_LEDGER"),
-        " naming that copy:",
-    )
     return [
-        b.Paragraph(where),
         _command(["kya dossier-verify --dossier dossier.json", *controls]),
         b.Paragraph("Or build it again:"),
         _command([*again, *controls]),
     ]
 
 
-def _checking_files(kya: KyaDossier) -> list[b.Block]:
+def checking_files(kya: KyaDossier) -> list[b.Block]:
     lines = ["kya dossier-verify --dossier dossier.json --inputs inputs.json"]
     lines += ["--observations observations.json"] if kya["observations"]["provided"] else []
     digests = [("Inputs", b.Code(kya["inputsDigest"])), ("Dossier", b.Code(kya["dossierDigest"]))]

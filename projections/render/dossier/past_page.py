@@ -1,7 +1,7 @@
 """The sections that only a ledger can give: attempts, incidents, scores and disclosures."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence, Sized
+from collections.abc import Callable, Iterable, Iterator, Sequence, Sized
 
 from ....ledger.format.times import millis
 from ...answers.dossier.forms import (
@@ -40,10 +40,20 @@ _KEY: list[tuple[b.Tone, str]] = [
 _DRAWN_LAST = ("plain", "good", "warn", "bad")
 _SEVERITIES = ("critical", "high", "medium", "low")
 
+SpanWords = Callable[[ScoredCampaign], str]
 
-def over_time(result: LedgerDossier) -> b.Section:
+
+def incident_tone(row: PastIncident) -> b.Tone:
+    if row["kind"] == "report":
+        return "bad" if row["severity"] in _SEVERITIES[:2] else "warn"
+    return "good" if row["state"] == "accepted" else "plain"
+
+
+def over_time(
+    result: LedgerDossier, tone_of: Callable[[PastIncident], b.Tone] = incident_tone
+) -> b.Section:
     runs = [(row["at"], _attempt_tone(row), _label(row)) for row in result["attempts"]]
-    filed = [(row["at"], incident_tone(row), incident_line(row)) for row in result["incidents"]]
+    filed = [(row["at"], tone_of(row), incident_line(row)) for row in result["incidents"]]
     if not runs and not filed:
         return b.Section("Over time", [b.Paragraph("Nothing has happened yet.")])
     times = [time for time, _, _ in (*runs, *filed)]
@@ -94,19 +104,7 @@ def incidents(result: LedgerDossier, limit: int | None, why_no_text: b.Inline) -
     still_open = Counter(row["severity"] for row in every if row["state"] == "open")
     # An open report must not fall off the end of a list that is cut.
     ordered = sorted(every, key=lambda row: (row["state"] != "open", -row["seq"]))
-    rows = [
-        (
-            when(row["at"], row["seq"]),
-            (
-                incident_line(row),
-                b.Aside(f"version {row['version']}"),
-                b.Quote(texts[row["record"]]) if row["record"] in texts else "",
-            ),
-            (badge(row["state"]), aside(row["reason"])),
-            (signer(row["key"], result.get("signers", {})), b.Aside(row["role"])),
-        )
-        for row in ordered[:limit]
-    ]
+    rows = [incident_row(result, row) for row in ordered[:limit]]
     blocks: list[b.Block] = [b.Paragraph("No key of the policy has reported an incident.")]
     if rows:
         reported = sum(row["kind"] == "report" for row in every)
@@ -121,11 +119,28 @@ def incidents(result: LedgerDossier, limit: int | None, why_no_text: b.Inline) -
         ]
     if any(row["record"] not in texts for row in ordered[:limit]):
         blocks.append(b.Paragraph(b.Aside(why_no_text)))
-    ignored = _set_aside(result["setAside"]["incidents"], "incident record")
+    ignored = set_aside(result["setAside"]["incidents"], "incident record")
     return b.Section("Incidents and appeals", [*blocks, *ignored])
 
 
-def scores(campaigns: CampaignFindings | None) -> b.Section:
+def incident_row(result: LedgerDossier, row: PastIncident) -> tuple[b.Inline, ...]:
+    text = result.get("incidentTexts", {}).get(row["record"])
+    quote = "" if text is None else b.Quote(text)
+    return (
+        when(row["at"], row["seq"]),
+        (incident_line(row), b.Aside(f"version {row['version']}"), quote),
+        (badge(row["state"]), aside(row["reason"])),
+        (signer(row["key"], result.get("signers", {})), b.Aside(row["role"])),
+    )
+
+
+def _from_to(score: ScoredCampaign) -> str:
+    return f"{per_mille(score['ci95']['low'])} to {per_mille(score['ci95']['high'])}"
+
+
+def scores(
+    campaigns: CampaignFindings | None, span: SpanWords = _from_to, *, in_percent: bool = True
+) -> b.Section:
     if campaigns is None:
         return b.Section(
             "Scores", [b.Paragraph("This slice of the ledger lacks the item results.")]
@@ -134,7 +149,7 @@ def scores(campaigns: CampaignFindings | None) -> b.Section:
     scored = [score for score in found if score["problem"] is None]
     blocks: list[b.Block] = [b.Paragraph("No campaign can be scored.")]
     if scored:
-        blocks = list(intervals(scored))
+        blocks = list(intervals(scored, span, in_percent=in_percent))
     blocks += [
         b.Notice(
             "warn",
@@ -151,7 +166,9 @@ def scores(campaigns: CampaignFindings | None) -> b.Section:
     return b.Section("Scores", blocks)
 
 
-def intervals(scored: Sequence[ScoredCampaign]) -> Iterator[b.Block]:
+def intervals(
+    scored: Sequence[ScoredCampaign], span: SpanWords = _from_to, *, in_percent: bool = True
+) -> Iterator[b.Block]:
     rows = [
         (
             (
@@ -159,12 +176,11 @@ def intervals(scored: Sequence[ScoredCampaign]) -> Iterator[b.Block]:
                 b.Aside(f"{score['at'][:10]}, version {score['version']}"),
             ),
             b.Range(score["score"], score["ci95"]["low"], score["ci95"]["high"]),
-            f"{per_mille(score['ci95']['low'])} to {per_mille(score['ci95']['high'])}"
-            + ("" if score["closed"] else ", still open"),
+            span(score) + ("" if score["closed"] else ", still open"),
         )
         for score in scored
     ]
-    yield b.Chart("intervals", ("pass rate", "95% interval"), rows)
+    yield b.Chart("intervals", ("pass rate", "95% interval"), rows, in_percent)
     scope = "Every planned attempt counts. The interval covers the choice of items, and no more."
     yield b.Paragraph(b.Aside(scope))
     for doubt in (doubt for score in scored for doubt in score["doubts"]):
@@ -192,12 +208,6 @@ def disclosures(found: Sequence[SignedDisclosure] | None, names: Signers) -> b.S
     blocks = [table_or("No tester has stated its ties to the agent's operator.", columns, rows)]
     advice = "They change no verdict. ", b.Code("kya disclosure"), " weighs them."
     return b.Section("Disclosures", [*blocks, b.Paragraph(b.Aside(advice))] if rows else blocks)
-
-
-def incident_tone(row: PastIncident) -> b.Tone:
-    if row["kind"] == "report":
-        return "bad" if row["severity"] in _SEVERITIES[:2] else "warn"
-    return "good" if row["state"] == "accepted" else "plain"
 
 
 def incident_line(row: PastIncident) -> str:
@@ -258,9 +268,9 @@ def _cut(every: Sized, shown: Sized) -> list[b.Block]:
 
 
 def _runs_set_aside(result: LedgerDossier) -> list[b.Block]:
-    return _set_aside(result["setAside"]["attempts"] + result["setAside"]["runs"], "run")
+    return set_aside(result["setAside"]["attempts"] + result["setAside"]["runs"], "run")
 
 
-def _set_aside(number: int, noun: str) -> list[b.Block]:
+def set_aside(number: int, noun: str) -> list[b.Block]:
     words = f"Set aside: {count(number, noun)} by keys that the policy does not trust."
     return [b.Notice("warn", words)] if number else []

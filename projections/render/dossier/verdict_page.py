@@ -35,10 +35,7 @@ def lead(dossier: Dossier) -> Iterator[b.Block]:
         yield b.Paragraph(_in_a_sentence(dossier, ledger))
         yield from requirements_table(ledger.get("requirements", ()), is_yes=dossier.is_yes)
     elif dossier.kya:
-        yield b.Paragraph(
-            f"As of {moment(dossier.kya['assessment']['assessedAt'])}, from frozen files. "
-            "They cannot show other attempts, incidents or drift."
-        )
+        yield from_frozen_files(dossier.kya)
     if dossier.kya:
         yield from synthetic(dossier.kya["assessment"])
     yield from findings(dossier)
@@ -47,19 +44,20 @@ def lead(dossier: Dossier) -> Iterator[b.Block]:
 
 
 def findings(dossier: Dossier) -> Iterator[b.Block]:
-    yield from map(_contradiction, dossier.contradictions)
+    yield from map(contradiction, dossier.contradictions)
     if dossier.ledger:
-        yield from _alarms(dossier.ledger)
+        yield from alarms(dossier.ledger)
     if dossier.kya:
         yield from objections(dossier.kya["assessment"])
     if scored := dossier.scored:
-        tiles = _tiles(scored)
-        if dossier.ledger:
-            still_open = sum(row["state"] == "open" for row in dossier.reports)
-            tiles.append(
-                ("Open incidents", str(still_open), f"of {len(dossier.reports):,} reported")
-            )
-        yield b.Figures(tiles)
+        yield tiles(dossier, scored)
+
+
+def from_frozen_files(kya: KyaDossier) -> b.Paragraph:
+    return b.Paragraph(
+        f"As of {moment(kya['assessment']['assessedAt'])}, from frozen files. "
+        "They cannot show other attempts, incidents or drift."
+    )
 
 
 def place(ledger: LedgerDossier) -> str:
@@ -93,25 +91,29 @@ def _in_a_sentence(dossier: Dossier, ledger: LedgerDossier) -> str:
         said.append(f"It has not shown that it meets the bar for {first_few(short)}.")
     elif requirements:
         said.append("It meets the bar for every task that the policy requires.")
-    if alarms := len(ledger["triggers"]) + len(dossier.contradictions):
-        said.append(f"{count(alarms, 'alarm stands', 'alarms stand')} against it.")
-    if still_open := sum(row["state"] == "open" for row in dossier.reports):
+    if against := len(ledger["triggers"]) + len(dossier.contradictions):
+        said.append(f"{count(against, 'alarm stands', 'alarms stand')} against it.")
+    if still_open := dossier.open_reports:
         said.append(f"{count(still_open, 'incident is', 'incidents are')} open.")
     return " ".join(said)
 
 
-def _tiles(kya: KyaDossier) -> list[tuple[str, str, str]]:
+def tiles(dossier: Dossier, kya: KyaDossier) -> b.Figures:
     coverage, failed = kya["coverage"], kya["failureModes"]
     replayed = f"{coverage['verifiedStructuredPasses']} of {coverage['reportedPasses']}"
     critical = sum(entry["critical"] for entry in failed)
-    return [
+    entries = [
         *figures(kya["assessment"]),
         ("Passes replayed", replayed, "judged again from originals"),
         ("Failed checks", f"{len(failed)} of {coverage['plannedChecks']}", f"{critical} critical"),
     ]
+    if dossier.ledger:
+        reported = f"of {len(dossier.reports):,} reported"
+        entries.append(("Open incidents", str(dossier.open_reports), reported))
+    return b.Figures(entries)
 
 
-def _contradiction(found: Refutation) -> b.Notice:
+def contradiction(found: Refutation) -> b.Notice:
     about = first_few(found.about)
     words: dict[str, b.Inline] = {
         "judged-otherwise": f"Judged again, the originals do not give the signed result: {about}.",
@@ -123,10 +125,10 @@ def _contradiction(found: Refutation) -> b.Notice:
         ),
         "item-results": ("At ", cite(found.seq or 0), f", {about}."),
     }
-    return _alarm("contradicted", words[found.kind])
+    return alarm("contradicted", words[found.kind])
 
 
-def _alarms(result: LedgerDossier) -> Iterator[b.Notice]:
+def alarms(result: LedgerDossier) -> Iterator[b.Notice]:
     for trigger in result["triggers"]:
         records = trigger["records"]
         behind = [b.Aside((cite(each["seq"]), f": {each['reason']}")) for each in records]
@@ -134,25 +136,21 @@ def _alarms(result: LedgerDossier) -> Iterator[b.Notice]:
             behind = [b.Aside(first_few([change["field"] for change in result["changedFields"]]))]
         if len(behind) > _RECORDS_SHOWN:
             behind[_RECORDS_SHOWN:] = [b.Aside("and more")]
-        yield _alarm(trigger["id"], (trigger["detail"], *behind))
+        yield alarm(trigger["id"], (trigger["detail"], *behind))
     for entry in result["waived"]:
         waived = cite(entry["seq"]), f", {entry['reason']}", b.Aside(f"because: {entry['waiver']}")
-        yield _alarm(f"waived {entry['trigger']}", waived, "warn")
+        yield alarm(f"waived {entry['trigger']}", waived, "warn")
     if tolerated := result["tolerated"]:
         events = first_few([str(entry["seq"]) for entry in tolerated])
-        yield _alarm(
-            "allowed", f"{count(len(tolerated), 'adverse run')}, at event {events}", "warn"
-        )
+        yield alarm("allowed", f"{count(len(tolerated), 'adverse run')}, at event {events}", "warn")
     if (later := result["laterManifests"]) and "build" not in result:
         versions = first_few([entry["version"] for entry in later])
-        yield _alarm(
-            "not covered", f"The agent has later manifests, of version {versions}.", "warn"
-        )
+        yield alarm("not covered", f"The agent has later manifests, of version {versions}.", "warn")
     notes = [(b.Badge(f"{label.capitalize()}."), f" {text}") for label, text in remarks(result)]
     yield from (b.Notice("plain", note) for note in notes)
     if unended := result["openAttempts"]:
-        yield _alarm("not ended", count(unended, "planned attempt"), "plain")
+        yield alarm("not ended", count(unended, "planned attempt"), "plain")
 
 
-def _alarm(name: str, content: b.Inline, tone: b.Tone = "bad") -> b.Notice:
+def alarm(name: str, content: b.Inline, tone: b.Tone = "bad") -> b.Notice:
     return b.Notice(tone, (b.Badge(f"{in_words(name).capitalize()}.", tone), " ", content))

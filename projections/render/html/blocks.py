@@ -106,12 +106,13 @@ class Figures:
 class Chart:
     """Each row is a label, a range and a remark. `key` names the value, and then the span.
 
-    Bounds are scores out of 1000, and intervals are shown as percentages.
+    Ranges are out of 1000, and shown so unless `in_percent`.
     """
 
     kind: Literal["bounds", "intervals"]
     key: tuple[str, str]
     rows: Sequence[tuple[Inline, Range, str]]
+    in_percent: bool = False
 
 
 @dataclass(frozen=True)

@@ -85,15 +85,6 @@ def _cautions(report: PeriodReportJson) -> Iterator[str]:
         yield f"Left out: runs recorded in the period but dated outside it, at event {listed}."
 
 
-def always_shown(report: PeriodReportJson) -> Iterator[tuple[str, str]]:
-    """The facts that every version's page has, whatever its words."""
-    yield "head", report["head"]
-    for build in report["builds"]:
-        yield "build", build["build"]
-        yield from (("incident", each["id"]) for each in build["incidents"])
-        yield from (("result", _passed(task)) for task in build["tasks"])
-
-
 def _overview(report: PeriodReportJson) -> b.Block:
     rows: list[list[b.Inline]] = []
     for build in report["builds"]:

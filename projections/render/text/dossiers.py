@@ -1,6 +1,6 @@
 """A dossier that was written, and what came of verifying one, as text."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 from ....ledger.format.canonical import Json
 from ...answers.dossier.conclusions import Dossier
@@ -10,6 +10,8 @@ from .layout import completeness, head_row, indented, table
 from .requirements import HEADINGS, requirement_row
 from .rereadings import replayed_words
 from .verdicts import build_of, score_words, verdict_words
+
+_MATCHES = "The dossier was built again, and matches."
 
 
 def answer_of(dossier: Dossier) -> str:
@@ -56,19 +58,30 @@ def _score_rows(scored: KyaDossier | None) -> Iterator[tuple[str, str]]:
         yield "passes", f"{replayed} replayed from originals"
 
 
-def verification_text(result: Json) -> Iterator[str]:
-    pages = [name for name, state in result["pages"].items() if state != "same"]
-    reworded = [f"the sentences in `{name}`" for name in result.get("otherWording", ())]
+def verification_text(result: Json, pages: Mapping[str, str] | None) -> Iterator[str]:
+    reworded = ", ".join(f"`{name}`" for name in result.get("otherWording", ()))
     if result.get("madeWithout"):
         yield "Its maker left out the evidence in `madeWithout`; run `kya dossier` to use it all."
     if not result["replayMatched"]:
         yield "Only a part was checked: `notChecked` lists what could not be built again here."
-    elif pages or reworded:
-        yield f"The facts in the JSON are verified. NOT verified: {', '.join(pages + reworded)}."
-        yield (
-            "Their words or style are not this version's, so another version wrote them or "
-            "someone edited them. Add --out FOLDER, and read the pages that it writes instead."
-        )
     else:
-        yield "The dossier was built again, and matches."
+        doubts = list(pages_text(pages))
+        if reworded:
+            doubts.append(
+                f"NOT verified: the sentences in {reworded}, which are not this version's. "
+                "Add --out FOLDER to have them written again."
+            )
+        yield from ["The facts in the JSON are verified.", *doubts] if doubts else [_MATCHES]
     yield from objection(result.get("reliable", False), result.get("underNewestRules"))
+
+
+def pages_text(pages: Mapping[str, str] | None) -> Iterator[str]:
+    """`pages` is None if the reader asked for the JSON alone."""
+    if pages is None:
+        yield "NOT verified: any page beside it, because of --without-pages."
+    elif unknown := [name for name, state in pages.items() if state != "same"]:
+        yield f"NOT verified: {', '.join(unknown)}. Another version drew it, or it was edited."
+        yield (
+            "Add --out FOLDER, and read or hand on that folder instead. "
+            "To verify the JSON alone, add --without-pages."
+        )

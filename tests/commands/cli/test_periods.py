@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+from kya.projections.render.dossier.page_checks import with_checksum
 from tests.authority import Authority, answering
 from tests.logs import hours_ago, inspect_log
 
@@ -105,6 +106,9 @@ def test_an_edited_fact_or_page_is_refused(kya, report):
     made, page = report(), Path("report/dossier.html")
     page.write_text(page.read_text().replace("2 of 4", "4 of 4"))
     assert "dossier.html was edited" in kya(*VERIFY, code=1).err
+    page.write_text(with_checksum(page.read_text().rpartition("<!--")[0]))
+    assert kya(*VERIFY, code=2).json["pages"]["dossier.html"] == "not-checked"
+    assert kya(*VERIFY, "--without-pages").json["pages"] == {}
     Path("report/dossier.json").write_text(json.dumps({**made, "builds": made["builds"][1:]}))
     assert "differs from the ledger in builds" in kya(*VERIFY, code=1).err
 

@@ -80,9 +80,10 @@ def test_a_reworded_release_verifies_what_was_stored(kya, world, campaign, monke
         monkeypatch.setattr(citing, "to_json", lambda it, f=as_written: {**f(it), "reason": "Anew"})
     replayed = kya("universe", "replay", signed["universe"], "--json").json
     assert replayed["triggers"] != signed["triggers"]
-    checked = kya("dossier-verify", "--dossier", "out/dossier.json")
+    kya("dossier-verify", "--dossier", "out/dossier.json", code=2)  # its pages are in other words
+    checked = kya("dossier-verify", "--dossier", "out/dossier.json", "--without-pages")
     assert checked.json["otherWording"] == ["campaigns", "triggers"]
-    assert "NOT verified: dossier.md, dossier.html, the sentences in" in checked.err
+    assert "NOT verified: the sentences in" in checked.err
     assert kya("score", "verify", "score.json", "--json").json["otherWording"] == ["doubts"]
 
 
