@@ -1,10 +1,8 @@
 """The limit: bare libsodium verification, hashing and orjson parsing of a ledger, on all cores."""
 
-import sqlite3
 import time
 from base64 import b64decode, urlsafe_b64decode
 from concurrent.futures import ProcessPoolExecutor
-from contextlib import closing
 from hashlib import sha256
 from multiprocessing import get_context
 from pathlib import Path
@@ -14,8 +12,9 @@ import orjson
 from nacl.bindings import crypto_sign_open
 
 from kya.ledger.format.envelopes import PAYLOAD_BYTES
+from kya.ledger.stores.sqlite import SqliteStore
 
-_SHARE = "SELECT CAST(header AS BLOB), CAST(record AS BLOB) FROM events WHERE seq % ? = ?"
+_AT_ONCE = 1000
 
 
 def limit_seconds(folder):
@@ -24,17 +23,18 @@ def limit_seconds(folder):
     Starting, reading and decoding keys are not timed. It counts processor time while all cores
     work, so a busy machine cannot lower the bar.
     """
-    cores, database = loky.cpu_count(), Path(folder, "ledger.db").resolve()
+    cores = loky.cpu_count()
     with ProcessPoolExecutor(cores, get_context("spawn")) as pool:
-        shares = [pool.submit(_seconds_of_share, database, cores, core) for core in range(cores)]
+        shares = [pool.submit(_seconds_of_share, folder, cores, core) for core in range(cores)]
         return sum(share.result() for share in shares) / cores
 
 
-def _seconds_of_share(database, cores, core):
+def _seconds_of_share(folder, cores, core):
     seconds = 0
-    with closing(sqlite3.connect(f"{database.as_uri()}?mode=ro", uri=True)) as connection:
-        rows = connection.execute(_SHARE, (cores, core))
-        while events := [(*row, *_signed(row[1])) for row in rows.fetchmany(2000)]:
+    with SqliteStore(Path(folder)).reading() as tables:
+        for start in range(core * _AT_ONCE, tables.size(), cores * _AT_ONCE):
+            rows = tables.events(start, start + _AT_ONCE)
+            events = [(header, record, *_signed(record)) for _, header, record in rows]
             began = time.process_time()
             for header, record, signed, key in events:
                 sha256(header).digest()
