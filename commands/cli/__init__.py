@@ -26,48 +26,48 @@ from .usage_errors import path_advice
 
 _COMMANDS = {
     "Start": {"demo": "start:demo", "init": "start:init"},
-    "Assessors": {
+    "Record results": {
         "run": "run_command:run_",
         "import": "importing:import_",
-        "diff": "changes:diff",
-        "campaign": "campaign:campaign",
         "incident": "incident:incident",
-        "export": "export_and_pin:export_",
-        "append": "records:append",
         "correct": "amendments:correct",
-        "score": "score:score",
+        "append": "records:append",
+    },
+    "Decide": {
+        "policy": "policy:policy",
+        "pin": "export_and_pin:pin",
+        "check": "verdicts:check",
+        "currency": "verdicts:currency",
+        "diff": "changes:diff",
+        "history": "changes:history",
+        "ui": "ui:ui",
+        "schema": "templates:schema",
+    },
+    "Show others": {
+        "export": "export_and_pin:export_",
+        "head": "browsing:head",
+        "dossier": "dossier:dossier",
+        "vc": "credentials:vc",
+        "attestation": "credentials:attestation",
+        "scan": "scan:scan",
+    },
+    "Audit": {
+        "replay": "auditing:replay_",
+        "audit": "auditing:audit",
+        "log": "browsing:log",
+        "show": "browsing:show",
+        "verifier": "verifier:verifier",
+        "dossier-verify": "dossier:dossier_verify",
+    },
+    "Put scenarios to an agent": {
+        "campaign": "campaign:campaign",
         "holdout": "holdout:holdout",
+        "score": "score:score",
         "inspect": "inventory:inspect",
         "probe": "inventory:probe",
         "transcript": "transcript:transcript",
-        "disclosure": "disclosure:disclosure",
     },
-    "Auditors": {
-        "replay": "auditing:replay_",
-        "audit": "auditing:audit",
-        "head": "browsing:head",
-        "log": "browsing:log",
-        "history": "changes:history",
-        "show": "browsing:show",
-        "verify": "kya_files:verify",
-        "verifier": "verifier:verifier",
-        "dossier-verify": "dossier:dossier_verify",
-        "scan": "scan:scan",
-    },
-    "Relying parties": {
-        "pin": "export_and_pin:pin",
-        "currency": "verdicts:currency",
-        "check": "verdicts:check",
-        "dossier": "dossier:dossier",
-        "assess": "verdicts:assess",
-        "policy": "policy:policy",
-        "policy-init": "templates:policy_init",
-        "schema": "templates:schema",
-        "ui": "ui:ui",
-        "vc": "credentials:vc",
-        "attestation": "credentials:attestation",
-    },
-    "Runtime": {
+    "Watch an agent in use": {
         "claim": "claim:claim",
         "record": "record:record",
         "hook": "hook:hook",
@@ -77,8 +77,9 @@ _COMMANDS = {
         "review": "detection:review",
         "writeback": "writeback:writeback_",
         "doctor": "doctor:doctor",
+        "example": "trials:example",
     },
-    "Operators": {
+    "Run a ledger": {
         "key": "key:key",
         "seal": "records:seal",
         "erase": "amendments:erase",
@@ -89,41 +90,54 @@ _COMMANDS = {
         "checkpoint": "checkpoint:checkpoint",
         "witness": "witness:witness",
     },
-    "What if": {
+    "Ask what if": {
         "universe": "universe:universe",
         "fork": "universe:fork",
         "compare": "universe:compare",
     },
-    "Self-tests": {
+    "Work with KYA Evidence's formats": {
+        "assess": "verdicts:assess",
+        "policy-init": "templates:policy_init",
+        "disclosure": "disclosure:disclosure",
+        "verify": "kya_files:verify",
+        "conformance": "kya_files:conformance",
+    },
+    "Test kya itself, and not your agent": {
+        "eval": "trials:eval_",
         "bench": "controls:bench",
         "bench-verify": "controls:bench_verify",
         "benchmark": "controls:benchmark",
         "diagnose": "dossier:diagnose",
-        "eval": "trials:eval_",
-        "example": "trials:example",
-        "conformance": "kya_files:conformance",
     },
 }
 
-# The main commands' own first lines, repeated so that the help need not import them.
-_SUMMARIES = {
-    "demo": "Tell the whole story on a synthetic agent.",
-    "init": "Start a ledger, with its keys and KYA's starter files.",
-    "run": "Run your evals or tests, planned in advance.",
-    "import": "Record an eval log, or a trace of tool calls.",
-    "diff": "Compare two builds, item by item.",
-    "campaign": "Plan attempts in advance, and account for each one.",
-    "incident": "Report, resolve or appeal an incident.",
-    "export": "Write the ledger as one file, or its results as tables.",
-    "replay": "Audit up to a head, and recompute its campaigns.",
-    "audit": "Check every signature, link, stream and seal.",
-    "pin": "Remember this history, to notice a cut or a fork later.",
-    "check": "Gate CI on a subject's currency, strictly.",
-    "dossier": "Write a report on one agent, as JSON, Markdown and HTML.",
+# The daily commands' own first lines, repeated so that `kya --help` need not import them.
+_DAILY = {
+    "Gate a build": {
+        "init": "Start a ledger, with its keys.",
+        "import": "Record the logs of your evals and tests.",
+        "run": "Run your evals or tests, planned in advance.",
+        "policy": "Draft or edit your bar, and whom you trust.",
+        "pin": "Remember this history, to notice a cut or a fork later.",
+        "check": "Gate a build: exit 0 only if it meets your policy now.",
+    },
+    "See what went wrong": {
+        "diff": "Compare two builds, item by item.",
+        "history": "List an agent's builds, runs and incidents over time.",
+        "ui": "Browse a ledger in a read-only dashboard.",
+        "incident": "Report, resolve or appeal an incident.",
+    },
+    "Let others check it": {
+        "export": "Write the ledger as one file, or its results as tables.",
+        "dossier": "Write a report on one agent, as JSON, Markdown and HTML.",
+        "replay": "Audit up to a head, and judge every run again.",
+    },
 }
 
 _EPILOG = (
-    "`kya COMMAND --help` has an example. `kya --version` prints the version.\n"
+    "New here? `kya demo` shows the gate at work on a made-up agent.\n"
+    "`kya help` lists every command, and `kya help COMMAND` explains one.\n"
+    "`eval`, `bench`, `benchmark` and `diagnose` test kya itself, not your agent.\n"
     "Exit codes: 0 yes or done, 1 refused, 2 no, 3 the ledger failed verification."
 )
 
@@ -132,13 +146,13 @@ _EPILOG = (
     "kya",
     cls=RootGroup,
     sections=_COMMANDS,
-    summaries=_SUMMARIES,
+    daily=_DAILY,
     epilog=_EPILOG,
 )
 @click.version_option(package_name="kya-ledger")
 @ledger_option
 def kya() -> None:
-    """A signed, append-only ledger of evidence about AI agents."""
+    """Gate AI agents on a signed, append-only ledger of their evals and tests."""
 
 
 def run(arguments: Sequence[str]) -> int:

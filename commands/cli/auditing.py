@@ -73,7 +73,7 @@ def replay_(
     without_logs: bool,
     roots: tuple[Path, ...],
 ) -> None:
-    """Audit up to a head, and recompute its campaigns.
+    """Audit up to a head, and judge every run again.
 
     Exits 2 if an attempt never ended or a record breaks a rule, or if a stored log, read
     again, differs from what was signed. A blocked subject is a result like any other. In

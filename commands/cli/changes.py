@@ -34,7 +34,7 @@ def diff(
 ) -> None:
     """Compare two builds, item by item.
 
-    It exits 2 if a task is worse, or if the new build lacks one.
+    Each change is NEW minus OLD. It exits 2 if a task is worse, or if the new build lacks one.
 
     \b
     kya diff support-bot@1 support-bot@2

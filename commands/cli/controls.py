@@ -19,7 +19,7 @@ from .values import DIR, FILE
 @json_option
 @pass_invocation
 def bench(invocation: Invocation, out: Path | None) -> None:
-    """Put the 16 frozen controls to the evaluator.
+    """Test kya's scenario evaluator on 16 frozen controls.
 
     Exits 2 unless each gives its known result. No real agent is measured.
 
@@ -34,7 +34,7 @@ def bench(invocation: Invocation, out: Path | None) -> None:
 @click.argument("file", type=FILE)
 @json_option
 def bench_verify(file: Path) -> None:
-    """Build a control run again, and compare.
+    """Build a run of `kya bench` again, and compare.
 
     Exits 1 if it differs, and 2 if it is the same but a control failed.
 
@@ -50,7 +50,9 @@ def bench_verify(file: Path) -> None:
 @json_option
 @pass_invocation
 def benchmark(invocation: Invocation, out: Path | None) -> None:
-    """Assess the four synthetic reference agents.
+    """Test kya's scoring on four synthetic agents.
+
+    They are careful, reckless, silent and gaming. No real agent is measured.
 
     \b
     kya benchmark --out reference

@@ -113,7 +113,9 @@ def dossier(invocation: Invocation, out: Path, **flags: Any) -> None:
 @json_option
 @pass_invocation
 def diagnose(invocation: Invocation, mode: str, with_benchmarks: bool, out: Path) -> None:
-    """Write the dossier of a synthetic agent, with its inputs.
+    """Test kya's dossier on a synthetic agent.
+
+    It writes the dossier and its inputs. To see why your own build failed, use `kya diff`.
 
     \b
     kya diagnose --mode reckless --with-benchmarks true --out example
@@ -135,7 +137,7 @@ def diagnose(invocation: Invocation, mode: str, with_benchmarks: bool, out: Path
 def dossier_verify(
     invocation: Invocation, path: Path, out: Path | None, without_pages: bool, **flags: Any
 ) -> None:
-    """Build a dossier again from its ledger or its inputs, and compare.
+    """Build a dossier again from its evidence, and compare.
 
     Exits 1 if it differs or a page beside it was edited, and 2 if only a part could be checked,
     or if its maker left out evidence that this copy holds. A page in another version's words

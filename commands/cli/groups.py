@@ -2,6 +2,7 @@
 
 import importlib
 from collections.abc import Mapping, Sequence
+from itertools import takewhile
 from typing import Any
 
 import click
@@ -43,7 +44,7 @@ class LazyGroup(click.Group):
         for heading, entries in self._sections.items():
             with formatter.section(heading):
                 formatter.write_dl(
-                    [(f"{name:<13}", self._load(name).get_short_help_str(62)) for name in entries]
+                    [(f"{name:<14}", self._load(name).get_short_help_str(60)) for name in entries]
                 )
 
     def _load(self, name: str) -> click.Command:
@@ -55,26 +56,27 @@ class LazyGroup(click.Group):
 
 
 class RootGroup(LazyGroup):
-    """Its help fits a screen and imports no command: only those in `summaries` get a line."""
+    """`--help` gives the `daily` commands and imports none. `help` gives every command a line."""
 
-    def __init__(self, *, summaries: Mapping[str, str], **settings: Any) -> None:
+    def __init__(self, *, daily: Mapping[str, Mapping[str, str]], **settings: Any) -> None:
         super().__init__(**settings)
-        self.summaries = summaries
+        self._daily = daily
+        self.summaries = {name: line for lines in daily.values() for name, line in lines.items()}
 
     def format_help(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         formatter.write_usage(ctx.command_path, "COMMAND [ARGS]...")
         formatter.write_text(self.help or "")
-        formatter.write_paragraph()
-        for heading, entries in self._sections.items():
-            main = [name for name in entries if name in self.summaries]
-            rest = " ".join(name for name in entries if name not in main)
-            if not main:
-                formatter.write(f"{heading + ':':<13}{rest}\n")
-                continue
-            formatter.write_heading(heading)
-            rows = [*((name, self.summaries[name]) for name in main), ("also:", rest)]
-            formatter.write("".join(f"  {name:<11}{text}\n" for name, text in rows if text))
+        for heading, lines in self._daily.items():
+            with formatter.section(heading):
+                formatter.write_dl([(f"{name:<8}", line) for name, line in lines.items()])
         formatter.write(f"\n{self.epilog}\n")
+
+    def _every_command(self, ctx: click.Context) -> str:
+        formatter = ctx.make_formatter()
+        formatter.write_usage(ctx.command_path, "COMMAND [ARGS]...")
+        self.format_commands(ctx, formatter)
+        formatter.write("\n`kya help COMMAND` explains one. `kya --version` prints the version.")
+        return formatter.getvalue()
 
     def shell_complete(self, ctx: click.Context, incomplete: str) -> Any:
         from click.shell_completion import CompletionItem
@@ -83,14 +85,15 @@ class RootGroup(LazyGroup):
         commands = [CompletionItem(name, help=self.summaries.get(name)) for name in names]
         return [*commands, *click.Command.shell_complete(self, ctx, incomplete)]
 
-    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
-        if args[:1] == ["help"] and not ctx.resilient_parsing:
-            args = [*args[1:], "--help"]
-        return super().parse_args(ctx, args)
-
     def resolve_command(
         self, ctx: click.Context, args: list[str]
     ) -> tuple[str | None, click.Command | None, list[str]]:
+        if args[0] == "help" and not ctx.resilient_parsing:
+            asked = list(takewhile(lambda word: not word.startswith("-"), args[1:]))
+            if asked[:1] in ([], ["help"]):
+                click.echo(self._every_command(ctx))
+                ctx.exit()
+            args = [*asked, "--help"]
         name, command, rest = super().resolve_command(ctx, args)
         # A hook reports its own faults, since it must exit 0.
         if command and name != "hook" and not ctx.resilient_parsing:

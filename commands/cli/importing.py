@@ -68,7 +68,7 @@ _POLICY, _PIN = Path("kya.toml"), Path("gate.pin")
 @trace_options()
 @writes
 def import_(invocation: Invocation, paths: tuple[Path, ...], **flags: Any) -> None:
-    """Record an eval log, or a trace of tool calls.
+    """Record the logs of your evals and tests.
 
     It reads the logs of Inspect AI, JUnit, promptfoo, pydantic-evals, Harbor, DeepEval and
     lm-evaluation-harness, and tables in CSV or JSON Lines, from files and folders, in one commit.

@@ -34,7 +34,7 @@ _file = click.argument("file", type=FILE)
 @click.group(cls=Group)
 @ledger_option
 def policy() -> None:
-    """Draft, show or edit a policy's file."""
+    """Draft or edit your bar, and whom you trust."""
 
 
 @policy.command()

@@ -41,7 +41,7 @@ def record(
     port: int | None,
     **flags: Any,
 ) -> None:
-    """Record an agent's tool calls, at its MCP server or from its traces.
+    """Record an agent's tool calls, from MCP or its traces.
 
     Put this where the client's settings name a stdio server: bytes pass unchanged, and
     it exits as the server does. With --url or --otlp it listens until it is interrupted.

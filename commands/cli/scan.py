@@ -13,11 +13,11 @@ from .values import FILE
 
 @click.command()
 @click.argument("paths", metavar="PATH...", nargs=-1, required=True, type=FILE)
-@option(
+@click.option(
     "--rules",
     type=click.Choice(["all", "pii"]),
     default="all",
-    help="pii keeps secrets and personal data, and drops the checks of KYA's fields.",
+    help="What to look for. pii leaves out the checks of KYA's fields. Default: all.",
 )
 @option(
     "--ext",

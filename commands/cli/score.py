@@ -136,6 +136,8 @@ def compare(invocation: Invocation, left: Path, right: Path, card_only: bool) ->
         return
     result = compare_cards(first, second, progress.counter("draws"))
     print_json(result)
+    if result["comparable"]:
+        warn("delta is left minus right.")
     answer_no_unless(result["comparable"])
 
 

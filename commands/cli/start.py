@@ -23,10 +23,10 @@ from .values import DIR, WHERE
 def init(
     invocation: Invocation, folder: str | None, origin: str | None, recovery_key: str | None
 ) -> None:
-    """Start a ledger, with its keys and KYA's starter files.
+    """Start a ledger, with its keys.
 
-    DIR defaults to the ledger that the other commands use. It can be a database's URL; the
-    keys and files then go into KYA_HOME, or else .kya.
+    DIR defaults to the ledger that the other commands use. It also gets KYA's starter files.
+    It can be a database's URL; the keys and files then go into KYA_HOME, or else .kya.
 
     \b
     kya init
@@ -72,12 +72,15 @@ def init(
 @json_option
 @pass_invocation
 def demo(invocation: Invocation, out: Path | None) -> None:
-    """Tell the whole story on a synthetic agent.
+    """Show the gate at work on a made-up agent.
+
+    With --out, DIR/story keeps the logs, the policies and the ledger of what it shows. DIR itself
+    is a second ledger with KYA's files, for one fixture agent, and --json describes that one.
 
     \b
     kya demo --out demo
     """
-    from ..selftest.demo import tell
+    from ..selftest.demo import STORY_FOLDER, tell
 
     with TemporaryDirectory() as scratch:
         told = tell(out or Path(scratch, "ledger"), Path(scratch))
@@ -87,6 +90,10 @@ def demo(invocation: Invocation, out: Path | None) -> None:
         "fixtureOnly": True,
         **{name: told.report[name] for name in ("decision", "score")},
     }
-    next_step = command_line("log", "--ledger", out) if out else command_line("init")
-    opening = "Synthetic demo: the agent is a fixture, but every signature and check is real."
-    invocation.show(result, [opening, "", *told.lines, "", f"Next: {next_step}"])
+    next_step = command_line("init")
+    if out:
+        story = out / STORY_FOLDER
+        next_step = command_line("ui", "--ledger", story / ".kya", "--policy", story / "kya.toml")
+    opening = "Synthetic demo: the logs are made up, but every signature and verdict is real."
+    lines = [opening, "Some of each command's output is left out.", "", *told.lines]
+    invocation.show(result, [*lines, "", f"Next: {next_step}"])

@@ -50,7 +50,9 @@ def _step(done: str, found: Detected) -> Iterator[str]:
 @json_option
 @pass_invocation
 def eval_(invocation: Invocation, /) -> None:
-    """Score the drift detectors on fixed, synthetic cases.
+    """Test kya's drift detectors on fixed, synthetic cases.
+
+    It runs no eval of yours. For that, see `kya run` and `kya import`.
 
     \b
     kya eval

@@ -29,8 +29,9 @@ from .output import say, warn
 @ledger_option
 @pass_invocation
 def ui(invocation: Invocation, policies: tuple[Path, ...], pin: Path | None, port: int) -> None:
-    """Browse a ledger in a read-only dashboard, on this machine only.
+    """Browse a ledger in a read-only dashboard.
 
+    It listens on this machine only.
     Without a ledger, it shows five synthetic reference cases. Pages show what incidents
     say only under the address that this prints, with its token.
 

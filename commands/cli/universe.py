@@ -19,7 +19,7 @@ from .groups import Group
 from .invocation import Invocation, json_option, key_option, reads
 from .modes import require_flags
 from .options import at_head_and_rules, evaluator_option, pin_option, rules_option
-from .output import print_json
+from .output import print_json, warn
 from .values import DIGEST, FILE, KEY, FileOrText
 
 _FILE_MODE = "KYA's file mode"
@@ -155,6 +155,7 @@ def compare(invocation: Invocation, left: str, right: str, **flags: Any) -> None
     if _is_file(left) or _is_file(right):
         require_flags(flags, _FILE_MODE, [])
         print_json(universes.compare_files(left, right))
+        warn("scoreDelta is right minus left.")
         return
     result = universes.compare(invocation.ledger(), left, right, **flags)
     invocation.show(result.json, text.comparison_text(result), yes=result.members["comparable"])

@@ -41,7 +41,7 @@ def _question(*, policy_required: bool = True) -> Decorator:
 @_evidence_option
 @reads
 def assess(invocation: Invocation, out: Path | None, **flags: Any) -> None:
-    """Score a subject's newest run under a policy.
+    """Score the newest run under a KYA profile.
 
     Exits 0 if it is qualified. The time defaults to the head's.
 
@@ -71,12 +71,12 @@ def assess(invocation: Invocation, out: Path | None, **flags: Any) -> None:
 @_incidents_option
 @reads
 def currency(invocation: Invocation, **flags: Any) -> None:
-    """Ask whether an assessment still holds.
+    """Ask whether a build is reliable, with or without a pin.
 
     Exits 0 only if it is reliable. In KYA's file mode, it exits 0 if no trigger fired.
 
     \b
-    kya currency --subject support-bot --policy policy.json --pin my.pin
+    kya currency --subject support-bot --policy kya.toml
     kya currency --assessment FILE --manifest FILE --policy FILE --incidents FILE
     """
     if flags["manifest"] or flags["incidents"]:
@@ -121,13 +121,13 @@ def currency(invocation: Invocation, **flags: Any) -> None:
 )
 @reads
 def check(invocation: Invocation, **flags: Any) -> None:
-    """Gate CI on a subject's currency, strictly.
+    """Gate a build: exit 0 only if it meets your policy now.
 
     It needs --pin or --head, and one build: NAME@VERSION, a manifest or its digest.
     In GitHub Actions it also writes annotations, a step summary and outputs.
 
     \b
-    kya check --subject support-bot@4f2c1 --policy policy.json --pin my.pin
+    kya check --subject support-bot@4f2c1 --policy kya.toml --pin gate.pin
     kya check --manifest FILE --profile FILE --policy FILE --evidence FILE --evaluator DIGEST
     kya check --assessment-inputs inputs.json
     kya check --assessment FILE --manifest FILE --policy FILE --expect-assessment-digest DIGEST

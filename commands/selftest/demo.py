@@ -1,33 +1,30 @@
-"""The three jobs, done for real on a synthetic agent."""
+"""The README's story, done for real on made-up logs: a good night, a bad one, and a customer."""
 
-from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from ...ledger.format.canonical import Json, canon, digest
-from ...ledger.format.errors import KyaError, VerificationError
-from ...ledger.format.keys import SigningKey
+from ...ledger.format.canonical import Json
+from ...ledger.format.errors import KyaError, RefusedError
+from ...ledger.format.times import HOUR, later
 from ...ledger.ledger import Ledger
-from ...ledger.proofs.streams import subject_stream
-from ...ledger.records.campaign import ENDING
-from ...ledger.records.kya import RECEIPT
-from ...projections.campaigns.scenarios.stored import decode_run
-from ...projections.render.text.layout import counted
-from ...projections.render.text.verdicts import verdict_words
-from ..connectors.agents.reference import ReferenceAdapter
-from ..operations.campaigns.planning import plan_campaign
-from ..operations.campaigns.runner import run_campaign
-from ..operations.incidents import report_incident, resolve_incident
-from ..operations.new_ledgers import require_unused, sample_manifest, sample_policy
-from ..operations.replay import replay
-from ..operations.verdicts import assess, currency
-from ..support.evaluators import core_evaluator
-from ..support.report_files import assessment_files, write_assessment
-from ..support.starters import trust_anchor
+from ...projections.render.changes.terminal import diff_lines
+from ...projections.render.text.layout import indented, table
+from ...projections.render.text.requirements import HEADINGS, requirement_row
+from ...projections.render.text.verdicts import build_of, verdict_words
+from ..operations.changes import diff
+from ..operations.imports.importer import import_log
+from ..operations.new_ledgers import require_unused
+from ..operations.policies.drafting import draft_policy
+from ..operations.verdicts import check
+from .demo_fixture import FILES, leave_fixture
+from .demo_logs import write_night
 
-_INPUTS = ("manifest", "profile", "policy", "evidence", "observations")
-_INCIDENT = "INC-1"
+STORY_FOLDER = "story"
+
+_AGENT, _GOOD, _BAD = "support-bot", "4f2c1", "9b7e3"
+_ALWAYS_FAIL = ("refunds-08", "refunds-23", "refunds-41", "injection-17")
+_BROKEN = tuple(f"refunds-{number}" for number in (11, 12, 19, 27, 30, 34, 46))
 
 
 class DemoFailedError(KyaError):
@@ -36,101 +33,88 @@ class DemoFailedError(KyaError):
 
 @dataclass(frozen=True)
 class Told:
+    """`report` and `head` are those of the fixture, and not of the story."""
+
     lines: list[str]
     report: Json
     head: str
 
 
 def tell(folder: Path, scratch: Path) -> Told:
-    """Leave the ledger and KYA's files in `folder`. Exports and the pin go in `scratch`."""
-    require_unused(folder, assessment_files(_INPUTS))
-    with Ledger.create(folder, origin="synthetic demo", marks=scratch / "marks") as ledger:
-        story = _Story(ledger, scratch)
-        lines = [*story.assessor(), "", *story.auditor(), "", *story.relying_party()]
-        return Told(lines, story.leave_files(), ledger.view().head)
+    """Leave a ledger and KYA's files in `folder`, and the story's own in a folder within it."""
+    place, marks = folder / STORY_FOLDER, scratch / "marks"
+    require_unused(folder, FILES)
+    if place.exists():
+        raise RefusedError(f"{place} already exists; name another folder")
+    report, head = leave_fixture(folder, marks)
+    place.mkdir()
+    with Ledger.create(place / ".kya", origin="synthetic demo", marks=marks) as ledger:
+        story = _Story(ledger, place)
+        lines = [*story.good_night(), "", *story.bad_night(), "", *story.customer()]
+    return Told(lines, report, head)
 
 
 class _Story:
-    def __init__(self, ledger: Ledger, scratch: Path) -> None:
-        self._ledger, self._scratch, self._pin = ledger, scratch, scratch / "my.pin"
-        self._core = core_evaluator()
-        self._reviewer: SigningKey = ledger.keys.create("reviewer")
-        self._manifest = sample_manifest("agent:careful", "kya-reference-fixture", ledger.clock())
-        anchors = [
-            trust_anchor(ledger.keys.load().public, "self"),
-            trust_anchor(self._reviewer.public, "independent"),
-        ]
-        self._policy = sample_policy(
-            "synthetic-demo-policy", allowedSources=["fixture"], trustedKeys=anchors
-        )
+    """Each step shows a command, and does what that command does."""
 
-    def assessor(self) -> Iterator[str]:
-        contract = [self._manifest], self._core.profile, self._core.document
-        planned = plan_campaign(self._ledger, *contract, policy=self._policy)
-        self._ran = run_campaign(self._ledger, planned.campaign, ReferenceAdapter("careful"))
-        (attempt,) = self._ran.json["attempts"]
-        yield "1. An assessor commits a plan, then runs the agent under it."
-        outcomes = counted(Counter(attempt["checks"].values()))
-        yield f"   {len(attempt['checks'])} checks planned: {outcomes}"
-        yield f"   head {self._ran.head}"
+    def __init__(self, ledger: Ledger, place: Path) -> None:
+        self._ledger, self._place = ledger, place
 
-    def auditor(self) -> Iterator[str]:
-        head = self._ran.head
-        with Ledger(self._export("early")) as bundle:
-            ours, theirs = (canon(replay(each, head).json) for each in (self._ledger, bundle))
-        _require(ours == theirs, "the export replayed to other bytes")
-        yield "2. An auditor gets one exported file and that head, and replays it offline."
-        yield f"   the same {len(theirs):,} bytes as the assessor's own replay"
+    def good_night(self) -> Iterator[str]:
+        yield "1. A team gates a build on its evals and tests, in five commands."
+        yield from ("", "$ kya init")
+        yield self._import(_GOOD, _ALWAYS_FAIL, hours_ago=25)
+        yield self._draft(self._ledger, "0.85", "kya.toml")
+        yield "$ kya pin --out gate.pin"
+        self._ledger.pin(self._place / "gate.pin")
+        yield from self._check(self._ledger, _GOOD, "kya.toml", "gate.pin", is_reliable=True)
 
-    def relying_party(self) -> Iterator[str]:
-        ledger, subject = self._ledger, self._manifest
-        ledger.pin(self._pin)
-        yield "3. A relying party pins the ledger, and asks if the assessment holds."
-        yield _row("at first", self._ask(ledger, reliable=True))
-        filed = report_incident(ledger, subject, "high", "Made up.", incident_id=_INCIDENT)
-        yield _row("an incident is filed", self._ask(ledger, reliable=False))
-        resolve_incident(ledger, subject, _INCIDENT, "Made up.", key=self._reviewer)
-        yield _row("another key resolves it", self._ask(ledger, reliable=True))
-        yield _row("a copy drops the incident", self._refusal(self._without(filed.json["record"])))
-        yield _row("a copy is rolled back", self._refusal(self._scratch / "early.jsonl"))
+    def bad_night(self) -> Iterator[str]:
+        yield "2. The next night's build is worse. The gate stops it, and a diff says what broke."
+        yield ""
+        yield self._import(_BAD, _ALWAYS_FAIL + _BROKEN, hours_ago=1)
+        yield from self._check(self._ledger, _BAD, "kya.toml", "gate.pin", is_reliable=False)
+        old, new = f"{_AGENT}@{_GOOD}", f"{_AGENT}@{_BAD}"
+        yield from ("", f"$ kya diff {old} {new}")
+        compared = diff(self._ledger, old, new)
+        _require(compared.regression, "the diff found no regression")
+        lines = list(diff_lines(compared.members))
+        items = lines[lines.index(f"  {len(_BROKEN)} regressed:") :][: len(_BROKEN) + 1]
+        yield from (lines[0], *items)
 
-    def leave_files(self) -> Json:
-        ledger, stream = self._ledger, subject_stream(digest(self._manifest))
-        view = ledger.view(lambda _view: [stream])
-        (ending,) = view.events(stream, ENDING)
-        stored = decode_run(ledger.originals.read(ending.payload["originals"][0]))
-        evidence = [event.envelope for event in view.events(stream, RECEIPT)]
-        inputs = self._manifest, self._core.profile, self._policy, evidence, stored.observations
-        report = assess(ledger, self._manifest, self._policy).report
-        write_assessment(ledger.path, report, **dict(zip(_INPUTS, inputs, strict=True)))
-        return report
+    def customer(self) -> Iterator[str]:
+        yield "3. A customer gets one file, and holds the good build to a higher bar of their own."
+        yield from ("", "$ kya head > head.txt", "$ kya export --out evidence.jsonl")
+        head = self._ledger.export(bundle := self._place / "evidence.jsonl").head
+        (self._place / "head.txt").write_text(f"{head}\n")
+        yield "$ export KYA_LEDGER=evidence.jsonl"
+        with Ledger(bundle) as theirs:
+            yield self._draft(theirs, "0.95", "mine.toml")
+            yield "$ kya pin --head head.txt --out mine.pin"
+            theirs.pin(self._place / "mine.pin", head=head)
+            yield from self._check(theirs, _GOOD, "mine.toml", "mine.pin", is_reliable=False)
 
-    def _ask(self, ledger: Ledger, *, reliable: bool) -> str:
-        verdict = currency(ledger, self._manifest, self._policy, pin=self._pin)
-        _require(verdict.reliable == reliable, f"the verdict was {verdict_words(verdict.members)}")
-        return ": ".join([verdict_words(verdict.members), *verdict.triggers])
+    def _import(self, version: str, failing: Iterable[str], hours_ago: int) -> str:
+        ran_at = later(self._ledger.clock(), -hours_ago * HOUR)
+        write_night(self._place, version, ran_at, set(failing))
+        logs = [self._place / "logs", self._place / "junit.xml"]
+        import_log(self._ledger, logs, agent=_AGENT, agent_version=version)
+        return f"$ kya import logs/ junit.xml --agent {_AGENT} --agent-version {version}"
 
-    def _refusal(self, copy: Path) -> str:
-        try:
-            with Ledger(copy) as ledger:
-                ledger.audit(pin=self._pin)
-        except VerificationError as error:
-            return f"fails verification: {error}"
-        raise DemoFailedError("a damaged copy was verified")
+    def _draft(self, ledger: Ledger, rate: str, policy: str) -> str:
+        draft_policy(ledger, _AGENT, pass_rate=rate, out=self._place / policy)
+        return f"$ kya policy draft --agent {_AGENT} --pass-rate {rate} --out {policy}"
 
-    def _export(self, name: str) -> Path:
-        self._ledger.export(path := self._scratch / f"{name}.jsonl")
-        return path
-
-    def _without(self, record: str) -> Path:
-        path = self._export("edited")
-        lines = path.read_bytes().splitlines(keepends=True)
-        path.write_bytes(b"".join(line for line in lines if record.encode() not in line))
-        return path
-
-
-def _row(what: str, answer: str) -> str:
-    return f"   {what:<27}{answer}"
+    def _check(
+        self, ledger: Ledger, version: str, policy: str, pin: str, *, is_reliable: bool
+    ) -> Iterator[str]:
+        build = f"{_AGENT}@{version}"
+        yield f"$ kya check --subject {build} --policy {policy} --pin {pin}"
+        verdict = check(ledger, build, self._place / policy, pin=self._place / pin)
+        answer = verdict.members
+        _require(verdict.reliable == is_reliable, f"the verdict was {verdict_words(answer)}")
+        yield f"{build_of(answer)}: {verdict_words(answer)}"
+        yield from indented(table([HEADINGS, *map(requirement_row, answer["requirements"])]))
 
 
 def _require(holds: bool, problem: str) -> None:

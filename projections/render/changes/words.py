@@ -14,7 +14,7 @@ from ...answers.changes.forms import (
 )
 from ..text.layout import first_few, short
 
-DIFF_HEADINGS = ("task", "items", "runs", "old", "new", "change", "95% range", "verdict")
+DIFF_HEADINGS = ("task", "items", "runs", "old", "new", "new minus old", "95% range", "verdict")
 CHANGES: dict[ItemChange, str] = {
     "regressed": "regressed",
     "unscored": "no longer scored",

@@ -204,6 +204,7 @@ def test_markdown_keeps_names_as_text_and_reaches_the_step_summary(kya, ran, mon
     monkeypatch.setenv("GITHUB_STEP_SUMMARY", "summary.md")
     printed = kya("diff", "bot@1", "bot@2", "--markdown", code=2).out
     assert Path("summary.md").read_text() == printed
+    assert "| new minus old |" in printed
     page = github.github_flavored_markdown_to_html(printed)
     assert all(f"<td>{name}</td>" in page for name in ("a|b", "&lt;img src=x&gt;", "**b**"))
     assert "<a " not in page

@@ -17,7 +17,7 @@ from tests.surface.snapshot import contexts
 EVERY = list(contexts())
 RUNNABLE = [each for each in EVERY if getattr(each.command, "invoke_without_command", True)]
 # The same word for a like thing, where no one sentence serves both.
-HOMONYMS = {"--read-only": {"kya claim", "kya serve"}}
+HOMONYMS = {"--read-only": {"kya claim", "kya serve"}, "--rules": {"kya scan"}}
 HOMONYMS |= {"--original": {"kya show", "kya campaign finish", "kya campaign error"}}
 
 
@@ -76,11 +76,12 @@ def test_no_summary_is_cut_short_in_its_group():
         assert not re.search(r"\w\.\.\.$", context.get_help().partition("\n")[2], re.MULTILINE)
 
 
-def test_the_main_help_fits_a_screen_and_names_every_command(kya):
+def test_the_main_help_fits_a_screen_and_leads_with_the_daily_commands(kya):
     text = kya("--help").out
     lines = text.splitlines()
     assert len(lines) <= 30 and max(map(len, lines)) <= 80
-    assert set(root.list_commands(None)) <= set(text.split())
+    assert re.findall(r"(?m)^  (\S+)", text)[:3] == ["init", "import", "run"]
+    assert "`eval`, `bench`, `benchmark` and `diagnose` test kya itself" in text
     for name, summary in root.summaries.items():
         assert root.get_command(None, name).help.splitlines()[0] == summary
 
@@ -96,5 +97,16 @@ def test_the_main_help_imports_no_command():
 
 def test_help_is_also_a_word_and_a_letter(kya):
     assert kya("key", "new", "-h").out == kya("key", "new", "--help").out
-    assert kya("help").out == kya("-h").out == kya("--help").out
+    assert kya("-h").out == kya("--help").out
     assert kya("help", "key", "new").out == kya("key", "new", "--help").out
+    assert kya("help", "run", "--", "pytest").out == kya("run", "--help").out
+    assert "Did you mean 'check'?" in kya("help", "chek", code=1).err
+
+
+def test_the_word_help_gives_every_command_one_whole_line(kya):
+    text = kya("help").out
+    listed = dict(re.findall(r"(?m)^  (\S+) +(.*)", text))
+    names = root.list_commands(None)
+    assert listed == {name: root.get_command(None, name).help.splitlines()[0] for name in names}
+    for words in ("help --help", "help help", "--ledger elsewhere help"):
+        assert kya(*words.split()).out == text

@@ -152,10 +152,8 @@ def test_nothing_to_check_is_a_refusal_that_creates_nothing(kya, head, words):
     assert kya("head").out.strip() == head
 
 
-def test_the_demo_fits_a_screen_and_leaves_a_ledger_and_kyas_files(kya):
-    story = kya("demo").out
-    assert story.startswith("Synthetic")
-    assert (len(story.splitlines()) < 24, story.count("fails verification")) == (True, 2)
+def test_the_demo_leaves_nothing_behind_or_a_ledger_and_kyas_files(kya):
+    assert kya("demo").out.startswith("Synthetic")
     assert list(Path().iterdir()) == []
     told = kya("demo", "--out", "demo", "--json").json
     assert kya("replay", told["head"], "--ledger", "demo", "--json").json["complete"]

@@ -86,7 +86,11 @@ def test_kyas_universe_files(kya):
     forked = kya("fork", "--parent", "root.json", "--patch", "patch.json", "--out", "fork.json")
     assert forked.json["decision"] == "blocked"
     assert kya("replay", "fork.json").json["replayMatched"]
-    assert "-500" in kya("compare", "--left", "root.json", "--right", "fork.json").out
+    compared = kya("compare", "--left", "root.json", "--right", "fork.json")
+    assert (compared.json["scoreDelta"], compared.err) == (
+        -500,
+        "scoreDelta is right minus left.\n",
+    )
     assert not Path(".kya").exists()
 
 
