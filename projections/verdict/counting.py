@@ -1,7 +1,7 @@
 """Which of a task's runs count, so that no run and no result counts twice."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cached_property
 
@@ -15,11 +15,17 @@ from .weighing import Graded, WeighedRun, tally_of
 
 @dataclass(frozen=True)
 class PooledRun:
-    """`graded` holds the items that it counts with, or would."""
+    """`graded` holds the items that it counts with, or would.
+
+    `held_until` is the place of the newest run that harms with its results: a retry that broke off
+    in turn, or else itself. With `is_remainder`, it falls short only with what it copied.
+    """
 
     weighed: WeighedRun
     graded: Sequence[Graded]
     left_out: Exclusion | None
+    held_until: int
+    is_remainder: bool = False
 
     @cached_property
     def tally(self) -> Tally:
@@ -53,19 +59,27 @@ def count_once(
             exclusions[place] = "repeat"
 
     found: dict[int, PooledRun] = {}
-    seen: set[tuple[str, int, str | None]] = set()
-    for place in sorted(range(len(weighed)), key=lambda place: not weighed[place].is_whole):
+    whole = {place for place, each in enumerate(weighed) if each.is_whole}
+    first_in: dict[tuple[str, int, str | None], int] = {}
+    for place in sorted(range(len(weighed)), key=lambda place: place not in whole):
         each, left_out = weighed[place], exclusions[place]
         graded = offered = each.items_that_count()
+        harms = False
         if not left_out:
-            graded = [one for one in offered if _execution(one) not in seen]
-            if drops_harmless and not each.is_whole and tally_of(graded).shortfall(bar) <= 0:
-                left_out = "harmless"
+            graded = [one for one in offered if _execution(one) not in first_in]
+            if drops_harmless and not each.is_whole:
+                # It harms no less because the run that it copied from was imported too.
+                copied = [(one, first_in.get(_execution(one))) for one in offered]
+                broken = [(one, n) for one, n in copied if n is not None and n not in whole]
+                harms = tally_of([*graded, *(one for one, _ in broken)]).shortfall(bar) > 0
+                for source in {n for _, n in broken if harms}:
+                    found[source] = replace(found[source], held_until=place)
+                left_out = "harmless" if tally_of(graded).shortfall(bar) <= 0 else None
             elif offered and not graded:
                 left_out = "repeat"
-            else:
-                seen.update(_execution(one) for one in graded if one.item.execution)
-        found[place] = PooledRun(each, graded, left_out)
+            if harms or not left_out:
+                first_in |= {_execution(one): place for one in graded if one.item.execution}
+        found[place] = PooledRun(each, graded, left_out, place, harms and bool(left_out))
     return [found[place] for place in range(len(weighed))]
 
 

@@ -11,7 +11,9 @@
 """
 
 from collections.abc import Iterable, Iterator
+from fractions import Fraction
 from functools import cached_property
+from itertools import accumulate
 
 from ...ledger.format.times import later, millis
 from ..evidence.policy import Policy
@@ -66,15 +68,21 @@ class Pool:
 
     @cached_property
     def least_convincing(self) -> Tally:
-        """Correcting the runs that were only just good enough must not add to the evidence."""
-        left_out = (each for each in self.runs if each.left_out == "harmless")
-        corrected = (each.tally for each in left_out if each.weighed.is_only_corrected)
-        tallies = self.tally, self.tally.plus(pooled(corrected))
+        """Leaving out results that were only just good enough must not add to the evidence.
+
+        A correction leaves out a run, and a broken retry's original leaves out the retry's rest.
+        They are put back worst first, as far as they lessen it.
+        """
+        left_out = (each for each in self.runs if each.left_out == "harmless" and each.graded)
+        spared = [e.tally for e in left_out if e.is_remainder or e.weighed.is_only_corrected]
+        spared.sort(key=lambda tally: (Fraction(tally.passed, tally.counted), tally.counted))
+        tallies = accumulate(spared, Tally.plus, initial=self.tally)
         return min(tallies, key=lambda tally: evidence_for(tally, self.requirement.pass_rate))
 
     @cached_property
     def collapse(self) -> Tally | None:
-        runs = [CountedRun(each.tally, each.weighed.is_whole) for each in self.counted]
+        in_order = sorted(self.counted, key=lambda each: each.held_until)
+        runs = [CountedRun(each.tally, each.weighed.is_whole) for each in in_order]
         return collapse(runs, self.requirement.pass_rate)
 
     @cached_property

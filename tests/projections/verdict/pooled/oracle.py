@@ -62,22 +62,30 @@ def item_name(place):
 
 def judge(history, bar, version):
     rate, runs = Fraction(bar.pass_rate), _runs_for(history, bar, version)
-    taken, tallies, doubted = set(), {}, []
+    taken, tallies, doubted, dated = {}, {}, [], {}
     # A result that a retry copied counts once: in a whole run if it can, and else where it ran.
     for run in sorted(runs, key=lambda run: not is_whole(run, bar)):
-        fresh = {(origin(run, place), place): ok for place, ok in _items(run, bar).items()}
-        fresh = {result: ok for result, ok in fresh.items() if result not in taken}
+        held = {(origin(run, place), place): ok for place, ok in _items(run, bar).items()}
+        held = {r: ok for r, ok in held.items() if r not in taken or not is_whole(taken[r], bar)}
+        fresh = {result: ok for result, ok in held.items() if result not in taken}
+        # A broken retry that falls short makes what it copied as new as itself.
+        harms = not is_whole(run, bar) and sum(held.values()) < rate * len(held)
+        dated |= {taken[result]: run for result in held if harms and result in taken}
         tally = Tally(sum(fresh.values()), len(fresh), is_whole(run, bar))
         if fresh and (tally.whole or tally.passed < rate * tally.counted):
             tallies[run] = tally
-            taken.update(fresh)
-        elif run.corrected and _is_otherwise_whole(run, bar):
+        elif fresh and (harms or (run.corrected and _is_otherwise_whole(run, bar))):
             doubted.append(tally)
-    counted = [tallies[run] for run in runs if run in tallies]
+        if harms or run in tallies:
+            taken |= dict.fromkeys(fresh, run)
+    counted = [tallies[run] for run in sorted(tallies, key=lambda r: runs.index(dated.get(r, r)))]
     status = _status_of(counted, bar, _broke_a_must(runs, bar))
     if status == "met" and bar.confidence:  # a correction must not add to the evidence
         needed = 1 / (1 - Fraction(bar.confidence))
-        status = "undecided" if _evidence(*_sum(counted + doubted), rate) < needed else status
+        doubted.sort(key=lambda each: (Fraction(each.passed, each.counted), each.counted))
+        readings = (counted + doubted[:k] for k in range(len(doubted) + 1))
+        is_short = any(_evidence(*_sum(each), rate) < needed for each in readings)
+        status = "undecided" if is_short else status
     return Answer(status, *_sum(counted), len(counted))
 
 

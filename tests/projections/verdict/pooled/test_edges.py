@@ -2,7 +2,8 @@
 
 from decimal import Decimal
 from fractions import Fraction
-from itertools import count
+from itertools import combinations, count
+from random import Random
 from types import SimpleNamespace
 
 import pytest
@@ -218,3 +219,30 @@ def test_a_rerun_is_noted_only_after_a_shortfall():
 )
 def test_it_is_met_until_the_runs_that_it_needs_age_out(runs, confidence, days_left):
     assert pool(*runs, confidence=confidence).met_until() == later(NOW, days_left * DAY)
+
+
+def retried(marks, days_ago):
+    return run(marks, days_ago, copies="x", **BROKEN)
+
+
+def test_importing_the_original_of_a_broken_retry_hides_no_collapse():
+    others = run("C" * 40, 3), run("C" * 40, 2), retried("I" * 12 + "CI", 1)
+    assert pool(*others).outcome == ("unmet", "collapse")
+    assert pool(retried("I" * 12, 4), *others).outcome == ("unmet", "collapse")
+
+
+@pytest.mark.parametrize("confidence", [None, "19/20"])
+def test_no_run_of_a_chain_of_broken_retries_turns_a_no_into_a_yes(confidence):
+    random, statuses = Random(1), set()
+    for _ in range(250):
+        marks, chain, days = "", [], random.sample(range(1, 20), 5)
+        for day in sorted(days[:3], reverse=True):
+            marks += random.choice(["I", "IIII", "I" * 10, "CI", "CI" * 10, "CCCC"])
+            chain.append(retried(marks, day))
+        whole = [run("C" * random.randint(4, 24), day) for day in days[3:]]
+        for kept in (each for size in (1, 2, 3) for each in combinations(chain, size)):
+            status, _ = pool(*whole, *kept, confidence=confidence).outcome
+            statuses.add(status)
+            for fewer in combinations(kept, len(kept) - 1) if status == "met" else ():
+                assert pool(*whole, *fewer, confidence=confidence).outcome == ("met", None)
+    assert {"met", "unmet"} <= statuses
