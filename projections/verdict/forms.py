@@ -26,6 +26,7 @@ Flaw = Literal[
     "skips",
     "no-threshold",
     "must-pass-absent",
+    "outage",
 ]
 Change = Literal["rate", "items", "task", "questions", "questions-named"]
 

@@ -1,7 +1,8 @@
 """The pooled rule: one requirement, over every run of a build's task.
 
 1. A run is whole if it reached its end and meets the requirement's conditions. Every planned item
-   of it counts, and an error or a missing item is no pass.
+   of it counts, and an error or a missing item is no pass. One in which every item is an error
+   counts so too, but only until a later whole run has results: then it was an outage.
 2. Any other run can only harm. It counts with the items that it scored, if those fall short.
 3. With no whole run the requirement is `absent`.
 4. It is `unmet` if the pooled rate is below the bar, or an item that must pass did not.
@@ -22,7 +23,7 @@ from .counting import PooledRun, count_once, exclusion
 from .forms import Cause, Status
 from .pooling import NOTHING, CountedRun, Tally, collapse, evidence_for, is_confident, pooled
 from .runs import TaskRun
-from .weighing import weigh
+from .weighing import weigh, without_outages
 
 
 class Pool:
@@ -39,6 +40,7 @@ class Pool:
         chosen = [] if self.is_ambiguous else _of_scorer(of_task, requirement.scorer)
         chosen.sort(key=lambda run: (run.ran_at, run.identity, run.event.seq))
         weighed = [weigh(run, requirement, policy, now) for run in chosen]
+        weighed = without_outages(weighed, lambda run: not exclusion(run, requirement, policy))
         self.runs = count_once(weighed, requirement, policy, drops_harmless=True)  # 2
         self.counted = [each for each in self.runs if not each.left_out]
         self.tally = pooled(each.tally for each in self.counted)

@@ -1,7 +1,7 @@
 """One run under one requirement: which of its items pass, and whether it is whole."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from typing import Literal, NamedTuple
 
@@ -41,6 +41,11 @@ class WeighedRun:
     def is_only_corrected(self) -> bool:
         return list(self.flaws) == ["corrected"]
 
+    @property
+    def has_only_errors(self) -> bool:
+        """A lone item's error says nothing of the service behind it."""
+        return len(self.graded) > 1 and all(each.grade == "error" for each in self.graded)
+
     def items_that_count(self) -> list[Graded]:
         """In a whole run every planned item counts, and in any other those that were scored.
 
@@ -67,6 +72,23 @@ def weigh(run: TaskRun, requirement: TaskRequirement, policy: Policy, now: str) 
         *_flaws_of_items(run, graded, requirement),
     ]
     return WeighedRun(run, graded, flaws)
+
+
+def without_outages(
+    oldest_first: Sequence[WeighedRun], counts: Callable[[TaskRun], bool]
+) -> list[WeighedRun]:
+    """Some tools stop at an outage, and others go on to give every item an error.
+
+    A build that crashes on everything looks the same, until a later run has results.
+    """
+    working = (each for each in oldest_first if each.is_whole and not each.has_only_errors)
+    last = max((each.run.ran_at for each in working if counts(each.run)), default="")
+    return [
+        replace(each, flaws=[*each.flaws, "outage"])
+        if each.has_only_errors and each.run.reached_its_end and each.run.ran_at < last
+        else each
+        for each in oldest_first
+    ]
 
 
 def grade(item: ItemResult, results: TaskResults, requirement: TaskRequirement) -> Grade:

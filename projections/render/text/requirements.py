@@ -33,6 +33,7 @@ _FLAWS: dict[Flaw, str] = {
     "skips": "it skipped items that may_skip does not allow",
     "no-threshold": "its results need another pass_score",
     "must-pass-absent": "a must_pass pattern matches none of its items",
+    "outage": "every item ended in an error, and a later run shows that to be an outage",
 }
 _EXCLUSIONS: dict[Exclusion, str] = {
     "waived": "the policy waives it",
@@ -141,6 +142,8 @@ def remedy(each: RequirementJson, policy: str, accept: str) -> str | None:
     waive = f"if a run itself was at fault, `kya policy waive {policy} {event} --reason TEXT`"
     if _only_by_others(pool):
         return f"have it run by a key that {policy} trusts as {pool['by']}"
+    if each["status"] == "unmet" and _may_be_an_outage(each, pool):
+        return f"if every item of its newest run ended in an error, have it run again; else {waive}"
     flaws = _root_flaws(pool["runList"][-1]) if pool["runList"] else []
     for_flaws = [_FOR_A_FLAW[flaw].format(policy=policy) for flaw in flaws if flaw in _FOR_A_FLAW]
     by = f" with a key whose role is {pool['by']}" if pool["by"] else ""
@@ -154,6 +157,12 @@ def remedy(each: RequirementJson, policy: str, accept: str) -> str | None:
         "collapse": f"`kya history` shows when it fell; {waive}",
         "confidence": "have it run again, since every run adds to the evidence",
     }[pool["cause"]]
+
+
+def _may_be_an_outage(each: RequirementJson, pool: PoolJson) -> bool:
+    newest = pool["runList"][-1]
+    has_errors = any(item["outcome"] == "error" for item in each["notPassed"])
+    return has_errors and newest["counted"] > 1 and not (newest["passed"] or newest["flaws"])
 
 
 def _cause(each: RequirementJson, pool: PoolJson) -> Iterator[str]:

@@ -80,7 +80,7 @@ def draw_bar(random, task):
 
 def _draw_results(random, task, count):
     quality = random.choice([1, 1, 1, 0.9, 0.9, 0.75, 0.25])
-    trouble = random.choice([0, 0, 0.1, 0.3])
+    trouble = random.choice([0, 0, 0, 0, 0.1, 0.1, 0.3, 0.3, 1])
     odd = {EVALS: [ERROR, EDITED], SCORED: [ERROR], TESTS: [ERROR, SKIP, SKIP]}[task]
     good, bad = ([0.7, 0.75, 1.5], [0.1, 0.25, 0.699]) if task == SCORED else ([PASS], [FAIL])
     weights = [trouble, (1 - trouble) * quality, (1 - trouble) * (1 - quality)]

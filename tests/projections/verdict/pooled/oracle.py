@@ -97,6 +97,24 @@ def fell_short(history, bar, version):
 
 
 def _runs_for(history, bar, version):
+    """A run of nothing but errors was an outage, if a later whole one has results."""
+    runs = _recent(history, bar, version)
+    working = [run.hours_ago for run in runs if is_whole(run, bar) and not _only_errors(run, bar)]
+    last = min(working, default=float("inf"))
+    return [run for run in runs if not (_only_errors(run, bar) and run.hours_ago > last)]
+
+
+def _only_errors(run, bar):
+    marks = [mark for n, mark in enumerate(run.results) if not _is_excused(mark, n, bar)]
+    return len(marks) > 1 and set(marks) == {ERROR}
+
+
+def _is_excused(mark, place, bar):
+    name = item_name(place)
+    return mark == SKIP and _matches(name, bar.may_skip) and not _matches(name, bar.must_pass)
+
+
+def _recent(history, bar, version):
     return [
         run
         for run in sorted(history, key=lambda run: -run.hours_ago)

@@ -246,3 +246,21 @@ def test_no_run_of_a_chain_of_broken_retries_turns_a_no_into_a_yes(confidence):
             for fewer in combinations(kept, len(kept) - 1) if status == "met" else ():
                 assert pool(*whole, *fewer, confidence=confidence).outcome == ("met", None)
     assert {"met", "unmet"} <= statuses
+
+
+@pytest.mark.parametrize(
+    ("runs", "status"),
+    [
+        ([run("!!!!", 2), run("CC", 1)], "met"),
+        ([run("!!!!", 2, **CORRECTED), run("CC", 1)], "met"),
+        ([run("CC", 2), run("!!!!", 1)], "unmet"),
+        ([run("CC", 3), run("!!!!", 2), run("!!", 1)], "unmet"),
+        ([run("CC", 3), run("!!!!", 2), run("CC", 1, **BROKEN)], "unmet"),
+        ([run("CC", 3), run("!!!!", 2), run("CC", 1, by="reviewer")], "unmet"),
+        ([run("!!!!", 1), run("CC", 1)], "unmet"),
+        ([run("!!!I", 2), run("CC", 1)], "unmet"),
+        ([run("!", 2), run("CI", 1)], "unmet"),
+    ],
+)
+def test_a_run_of_nothing_but_errors_counts_until_a_later_whole_one_has_results(runs, status):
+    assert pool(*runs, by="self").outcome[0] == status
