@@ -20,10 +20,10 @@ from ...projections.answers.replay import (
     replayed,
 )
 from ...projections.answers.replayed_verdicts import aged_at, as_of_its_run
-from ...projections.campaigns.accounts import Account, campaign_needs, require_plan
+from ...projections.campaigns.accounts import Account, require_plan
 from ...projections.campaigns.announcements import Announcements
 from ...projections.campaigns.attempts import Attempt
-from ...projections.campaigns.summary import summarize
+from ...projections.campaigns.summary import announced_in, summarize, summary_needs
 from ...projections.evidence.documents import find_document, find_manifest
 from ...projections.evidence.policy import Policy
 from ...projections.evidence.results import Result, place, stamp
@@ -150,8 +150,8 @@ def campaign_summary(
 ) -> Result:
     campaign = as_digest(campaign, "campaign")
     under = rules_at(head, rules)
-    view = ledger.view(campaign_needs(campaign), head=head, pin=pin)
-    summary = summarize(Account.of(view, campaign))
+    view = ledger.view(summary_needs(campaign), head=head, pin=pin)
+    summary = summarize(Account.of(view, campaign), announced_in(view, under))
     return Result({**stamp("kya-ledger.campaign-summary/v1", view, under), **summary})
 
 

@@ -92,10 +92,7 @@ def replay_campaign(
     """`logs` is what reading its stored logs again found."""
     policy = plan_policy(account.view, account.plan)
     subjects = [_judged(account, each, policy, judge, rules) for each in subjects_of(account.plan)]
-    summary = summarize(account)
-    for row in summary["attempts"] if rules.reports_replays else ():
-        if row["afterTheFact"] and was_announced(account.attempt(row["id"])):
-            row["afterTheFact"] = False
+    summary = summarize(account, was_announced) if rules.knows_announcements else summarize(account)
     result = {
         **summary,
         "trustedKeys": policy.trusted_keys() if policy else [],

@@ -10,14 +10,26 @@ from collections.abc import Iterator
 from ...ledger.format.canonical import Digest
 from ...ledger.log.events import Event
 from ...ledger.log.views import View
-from ...ledger.proofs.streams import agent_stream, subject_stream
-from ...ledger.records.campaign import ENDING, ENDING_V2, PLAN, RETRY, START
+from ...ledger.proofs.streams import agent_stream, campaign_stream, subject_stream
+from ...ledger.records.campaign import ENDING, ENDING_V2, PLAN, RETRY, START, subjects_of
 from ..evidence.builds import manifests_of_build
 from ..evidence.documents import find_manifest
 from .attempts import Attempt, fold
 
 # The key that signed a run, its format and its series.
 _Series = tuple[str, str, str]
+
+
+def announcement_needs(view: View, campaign_id: str) -> Iterator[str]:
+    """Once a campaign of imports has been read, ask for the builds that may have announced it."""
+    stream = campaign_stream(campaign_id)
+    for plan in view.events(stream, PLAN) if stream in view.streams else ():
+        for subject in subjects_of(plan.claimed) if plan.claimed["afterTheFact"] else ():
+            manifest = subject_stream(subject) in view.streams and find_manifest(view, subject)
+            if manifest:
+                yield (agent := agent_stream(manifest["agent"]["id"]))
+                if agent in view.streams:
+                    yield from map(subject_stream, manifests_of_build(view, manifest))
 
 
 class Announcements:

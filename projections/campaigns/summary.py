@@ -1,19 +1,44 @@
 """A campaign's summary: every planned attempt stays in the denominator."""
 
 from collections import Counter
+from collections.abc import Callable
 from itertools import chain
 
 from ...ledger.format.canonical import Json
 from ...ledger.log.events import Event
+from ...ledger.log.views import Needs, View
 from ..evidence.corrections import Corrections
-from .accounts import Account
+from ..evidence.rules import Rules
+from .accounts import Account, campaign_needs
+from .announcements import Announcements, announcement_needs
 from .attempts import Attempt
 from .items import tally_outcomes
 from .summary_forms import AttemptSummary, CampaignProgress, CitedEvent
 from .tables import slots_in
 
+WasAnnounced = Callable[[Attempt], bool]
 
-def summarize(account: Account) -> Json:
+
+def summary_needs(campaign_id: str) -> Needs:
+    of_campaign = campaign_needs(campaign_id)
+    return lambda view: [*of_campaign(view), *announcement_needs(view, campaign_id)]
+
+
+def announced_in(view: View, rules: Rules) -> WasAnnounced:
+    """The view holds `summary_needs`."""
+    return Announcements(view).cover if rules.knows_announcements else _never
+
+
+def is_late(account: Account, attempt: Attempt, was_announced: WasAnnounced) -> bool:
+    """Whether the run began before the ledger had any word of it."""
+    return account.campaign.is_after_the_fact(attempt) and not was_announced(attempt)
+
+
+def _never(_attempt: Attempt) -> bool:
+    return False
+
+
+def summarize(account: Account, was_announced: WasAnnounced = _never) -> Json:
     """Records by keys that the plan does not name are counted in `setAside`, and nothing more."""
     campaign, plan = account.campaign, account.plan
     attempts = list(campaign.attempts.values())
@@ -35,7 +60,7 @@ def summarize(account: Account) -> Json:
         },
         "closed": not unaccounted and not conflicts,
         "allCompleted": states["completed"] == len(attempts) - retried and not conflicts,
-        "attempts": [_attempt(account, attempt, corrections) for attempt in attempts],
+        "attempts": [_attempt(account, each, corrections, was_announced) for each in attempts],
         "executions": _executions(account),
         "conflicts": [{**_cite(entry.event), "problem": entry.problem} for entry in conflicts],
         "setAside": len(account.conflicts) - len(broken),
@@ -49,7 +74,9 @@ def summarize(account: Account) -> Json:
     }
 
 
-def _attempt(account: Account, attempt: Attempt, corrections: Corrections) -> AttemptSummary:
+def _attempt(
+    account: Account, attempt: Attempt, corrections: Corrections, was_announced: WasAnnounced
+) -> AttemptSummary:
     ending, counts = attempt.ending, account.item_counts(attempt)
     listed = chain.from_iterable(account.listed_items(attempt).values())
     edits = (table.get("edited", "") for table in account.tables(attempt) if table["checkId"])
@@ -64,7 +91,7 @@ def _attempt(account: Account, attempt: Attempt, corrections: Corrections) -> At
         "start": _cite(attempt.start) if attempt.start else None,
         "ending": _cite(ending) if ending else None,
         "reason": ending.payload["reason"] if ending else None,
-        "afterTheFact": account.campaign.is_after_the_fact(attempt),
+        "afterTheFact": is_late(account, attempt, was_announced),
         "imported": attempt.imported,
         "runId": attempt.receipts[0].payload["runId"] if attempt.receipts else None,
         "sources": sorted({receipt.payload["source"] for receipt in attempt.receipts}),

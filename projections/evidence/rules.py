@@ -22,6 +22,8 @@ class Rules:
     distrusts_guesses: bool
     # A replay reads stored logs again, and judges evidence that has aged as of its run.
     reports_replays: bool
+    # A run that `kya run` announced is not after the fact, though its log was imported later.
+    knows_announcements: bool
     # A stored result commits to its English too, so those words can never change.
     commits_to_words: bool
 
@@ -34,6 +36,7 @@ RULES_1 = Rules(
     forgives_wrong_clocks=False,
     distrusts_guesses=False,
     reports_replays=False,
+    knows_announcements=False,
     commits_to_words=True,
 )
 RULES_2 = Rules(
@@ -44,6 +47,7 @@ RULES_2 = Rules(
     forgives_wrong_clocks=True,
     distrusts_guesses=True,
     reports_replays=True,
+    knows_announcements=True,
     commits_to_words=False,
 )
 NEWEST = RULES_2

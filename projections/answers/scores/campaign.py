@@ -10,8 +10,9 @@ from ....ledger.proofs.streams import document_stream
 from ....ledger.records.campaign import PASS_RATE_EVALUATORS, subjects_of
 from ....ledger.records.filing import untyped
 from ....ledger.records.scenarios import SCENARIO_EVALUATOR
-from ...campaigns.accounts import Account, campaign_needs
+from ...campaigns.accounts import Account
 from ...campaigns.pass_rate import pass_rate
+from ...campaigns.summary import WasAnnounced, announced_in, is_late, summary_needs
 from ...evidence.documents import find_document
 from ...evidence.results import Result, stamp
 from ...evidence.rules import Rules
@@ -41,7 +42,7 @@ class Scored(Result):
 
 def score_needs(campaign_id: str) -> Needs:
     """Ask for the campaign, and for the stream of its holdout's commitment and reveals."""
-    of_campaign = campaign_needs(campaign_id)
+    of_campaign = summary_needs(campaign_id)
 
     def needs(view: View) -> Iterator[str]:
         yield from of_campaign(view)
@@ -87,7 +88,7 @@ def score_campaign(view: View, campaign_id: str, subject: str, rules: Rules) -> 
             **{name: plan[name] for name in ("profileDigest", "evaluatorDigest", "policyDigest")},
             "signers": sorted({receipt.key_id for receipt in receipts}),
             "sources": sources,
-            "attempts": _attempts(account, evidence),
+            "attempts": _attempts(account, evidence, announced_in(view, rules)),
             **_measured(evidence),
             "doubts": [doubt.to_json() for doubt in doubts],
             "noCard": [{"code": code, "detail": detail} for code, detail in obstacles.items()],
@@ -96,7 +97,7 @@ def score_campaign(view: View, campaign_id: str, subject: str, rules: Rules) -> 
     )
 
 
-def _attempts(account: Account, evidence: Evidence) -> Json:
+def _attempts(account: Account, evidence: Evidence, was_announced: WasAnnounced) -> Json:
     attempts = evidence.attempts
     states = Counter(attempt.state for attempt in attempts)
     return {
@@ -104,7 +105,7 @@ def _attempts(account: Account, evidence: Evidence) -> Json:
         **{state: states[state] for state in ("completed", "errored", "abandoned")},
         "unaccounted": states["planned"] + states["started"],
         "retries": sum(attempt.retry_of is not None for attempt in attempts),
-        "afterTheFact": sum(map(account.campaign.is_after_the_fact, attempts)),
+        "afterTheFact": sum(is_late(account, each, was_announced) for each in attempts),
     }
 
 

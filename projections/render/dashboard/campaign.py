@@ -1,6 +1,7 @@
 """One campaign: every planned attempt, whether or not it ever ended."""
 
 from collections import Counter
+from typing import cast
 
 from ....ledger.format.canonical import Json
 from ....ledger.log.views import View
@@ -8,11 +9,14 @@ from ....ledger.records.campaign import subjects_of
 from ....ledger.records.kya import Manifest
 from ...answers.dossier.scores import campaign_score
 from ...campaigns.accounts import Account
+from ...campaigns.announcements import Announcements
 from ...campaigns.summary import summarize
+from ...campaigns.summary_forms import CampaignSummary
 from ...evidence.documents import find_manifest
 from ..dossier.past_page import intervals
 from ..dossier.words import Signers, aside, badge, cite, counts, moment, signer, when
 from ..html import blocks as b
+from ..text.campaigns import timing_of
 from ..text.layout import first_few
 
 ATTEMPTS_PER_PAGE = 100
@@ -21,7 +25,7 @@ _SCORED_SUBJECTS = 8
 
 def campaign_page(view: View, campaign_id: str, first: int, names: Signers) -> b.Page:
     account = Account.of(view, campaign_id)
-    summary = summarize(account)
+    summary = summarize(account, Announcements(view).cover)
     agents = {name: find_manifest(view, name) for name in subjects_of(account.plan)}
     every = summary["attempts"]
     rows = [_row(entry, agents[entry["subject"]]) for entry in every[first:][:ATTEMPTS_PER_PAGE]]
@@ -93,7 +97,7 @@ def _row(attempt: Json, manifest: Manifest | None) -> tuple[b.Inline, ...]:
 
 
 def _plan(summary: Json, names: Signers) -> list[tuple[str, b.Inline]]:
-    timing = ", after the fact" if summary["afterTheFact"] else ""
+    timing = f", {timing_of(cast(CampaignSummary, summary))}" if summary["afterTheFact"] else ""
     events = b.Link(
         "See them in the log, with its receipts and item results",
         "/events",

@@ -30,14 +30,20 @@ def replay_text(result: Json) -> list[str]:
     return [*lines, *table([("as of", result["at"]), head_row(result)])]
 
 
+def timing_of(campaign: CampaignSummary) -> str:
+    if not campaign["afterTheFact"]:
+        return f"due {campaign['deadline']}"
+    is_late = any(attempt["afterTheFact"] for attempt in campaign["attempts"])
+    return "after the fact" if is_late else "announced in advance"
+
+
 def _campaign(campaign: CampaignSummary) -> list[str]:
     counts = {name: number for name, number in campaign["counts"].items() if number}
-    planned = "after the fact" if campaign["afterTheFact"] else f"due {campaign['deadline']}"
     attempts = campaign["attempts"]
     several = len({attempt["subject"] for attempt in attempts}) > 1
     return [
         f"Campaign {campaign['campaign']}",
-        f"  {campaign['name']}, planned by {short(campaign['planner'])}, {planned}",
+        f"  {campaign['name']}, planned by {short(campaign['planner'])}, {timing_of(campaign)}",
         f"  attempts: {counted(counts)}",
         *indented(indented(table(_attempt_row(attempt, several) for attempt in attempts))),
         *indented(_remarks(campaign)),

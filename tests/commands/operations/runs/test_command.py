@@ -4,6 +4,7 @@ from pathlib import Path
 import pytest
 
 from tests.commands.operations.runs.harness import check, outcomes, payloads, rereadings, standing
+from tests.logs import hours_ago
 
 BUILD = "--agent", "bot", "--agent-version", "1"
 NOW = "$(date -u +%Y-%m-%dT%H:%M:%SZ)"
@@ -122,3 +123,15 @@ def test_the_commands_own_flags_are_its_own(kya, shell):
     words = "sh", "-c", f'echo "$@" > words; {writes("r.xml")}', "sh", "--agent", "x", "--help"
     kya("run", *BUILD, "--log=r.xml", "--", *words)
     assert Path("words").read_text() == "--agent x --help\n"
+
+
+@pytest.mark.parametrize("is_announced", [True, False])
+def test_every_account_of_a_run_says_whether_it_was_announced(kya, shell, is_announced):
+    shell(writes("r.xml", stamp=NOW if is_announced else hours_ago(50)))
+    campaign = kya("campaign", "list", "--json").json["campaigns"][-1]["campaign"]
+    kya("export", "--campaign", campaign, "--out", "slice.jsonl")
+    for ledger in (".kya", "slice.jsonl"):
+        summary = kya("campaign", "summary", campaign, "--ledger", ledger).out.replace("-", " ")
+        assert ("after the fact" not in summary) == is_announced
+        score = kya("score", "build", "--campaign", campaign, "--ledger", ledger, "--json").json
+        assert score["attempts"]["afterTheFact"] == (not is_announced)
