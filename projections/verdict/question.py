@@ -111,7 +111,7 @@ class Question:
         if not profile:
             raise RefusedError(
                 f"the ledger lacks the policy's profile {self.policy.profile}; "
-                "give its file with --profile"
+                "give its file with --profile, or make a policy with `kya policy draft`"
             )
         return profile
 

@@ -5,6 +5,7 @@
 3. Its largest finished run, the newest among equals, gives the size and the questions.
 4. Tests and a profile's checks must all pass. An eval must reach the wished rate.
 5. The tests that this run skipped may be skipped again, each by name.
+6. A build with no such run, but with a claim or recordings, must have verified runtime evidence.
 """
 
 from collections.abc import Iterable, Sequence
@@ -31,6 +32,7 @@ from ...verdict.runs import TaskRun
 from ...verdict.weighing import grade
 from .chance import chance_of_a_miss, healthy_rate
 from .forms import DraftedSigner, DraftedTask, DraftedThreshold, DraftJson, MissChance
+from .observers import observers_of
 
 _LONGEST_PATTERN = 256  # UTF-16 units
 
@@ -49,7 +51,8 @@ def draft(view: View, subject: Subject, wishes: DraftWishes, now: str) -> DraftJ
     case = Case(view, _question(view, subject), now, live=False)
     build = build_name(case.manifest)
     runs = [run for run in case.runs if _is_sound(run, now)]
-    if not runs:
+    observers = [] if runs else observers_of(case)  # 6
+    if not (runs or observers):
         raise RefusedError(
             f"nothing to draft from: no key that this ledger has granted recorded a run of "
             f"{build} in the last {DEFAULT_AGE}; import one, `kya key grant` the key that ran it, "
@@ -70,6 +73,7 @@ def draft(view: View, subject: Subject, wishes: DraftWishes, now: str) -> DraftJ
         "tasks": [
             _task(run, runs, run.event.record_digest in tests, wishes, now) for run in models
         ],
+        "observers": observers,
     }
 
 

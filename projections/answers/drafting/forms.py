@@ -2,6 +2,8 @@
 
 from typing import Literal, TypedDict
 
+from ....ledger.records.runtime import SourceClass
+
 # Where a threshold came from. With `unknown` there is none, and the reader has to choose.
 ThresholdOrigin = Literal["given", "assessor", "right-or-wrong", "middle", "unknown"]
 
@@ -10,6 +12,13 @@ class DraftedSigner(TypedDict):
     id: str
     name: str
     key: str
+
+
+class DraftedObserver(DraftedSigner):
+    """`observer` is the class of its recordings. With `claims`, it said what the build may do."""
+
+    observer: SourceClass | None
+    claims: bool
 
 
 class DraftedThreshold(TypedDict):
@@ -53,3 +62,4 @@ class DraftJson(TypedDict):
     build: str
     signers: list[DraftedSigner]
     tasks: list[DraftedTask]
+    observers: list[DraftedObserver]  # only for a build that has nothing but recordings

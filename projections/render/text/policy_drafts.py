@@ -5,6 +5,7 @@ from decimal import Decimal
 from fractions import Fraction
 
 from ...answers.drafting.forms import (
+    DraftedObserver,
     DraftedTask,
     DraftedThreshold,
     DraftJson,
@@ -38,10 +39,17 @@ def draft_toml(draft: DraftJson) -> str:
         lines += ['role = "self"  # or "independent"', f'key = "{signer["key"]}"', ""]
     for task in draft["tasks"]:
         lines += [*_requirement(task), ""]
+    for observer in draft["observers"]:
+        lines += [*_observer(observer), ""]
+    if draft["observers"]:
+        lines += ["[runtime]", "verified = true", ""]
     return "\n".join(lines)
 
 
 def draft_lines(draft: DraftJson, out: str) -> Iterator[str]:
+    if draft["observers"]:
+        yield from _runtime_lines(draft, out)
+        return
     yield f"Wrote {out} from {draft['build']}, with {len(draft['tasks'])} requirement(s)."
     yield ""
     yield from indented(table([("task", "items", "its run", "bar"), *map(_row, draft["tasks"])]))
@@ -52,6 +60,29 @@ def draft_lines(draft: DraftJson, out: str) -> Iterator[str]:
         yield "Those chances take items as independent. Reruns are pooled, which lowers them."
     for signer in draft["signers"]:
         yield f"It trusts {signer['name']} ({short(signer['id'])}). Check that key with its owner."
+
+
+def _runtime_lines(draft: DraftJson, out: str) -> Iterator[str]:
+    yield f"Wrote {out} from {draft['build']}, which ran no eval or test in the last {DEFAULT_AGE}."
+    yield "It asks only for verified runtime evidence."
+    for each in draft["observers"]:
+        yield f"It trusts {each['name']} ({short(each['id'])}). Check that key with its owner."
+    if any(each["observer"] == "boundary_observed" for each in draft["observers"]):
+        yield f"Say in {out} what stops the agent going round its recorder: routing_enforced_by."
+    else:
+        yield "Nothing so far can show an absence: use `kya record` and `kya policy observer`."
+
+
+def _observer(entry: DraftedObserver) -> Iterator[str]:
+    yield "[[trust]]"
+    yield f"name = {_quoted(entry['name'])}"
+    yield f'role = "{"self" if entry["claims"] else "capture-issuer"}"'
+    yield f'key = "{entry["key"]}"'
+    if entry["observer"]:
+        yield f'observer = "{entry["observer"]}"'
+    if entry["observer"] == "boundary_observed":
+        yield "# Nothing is verified until you say what stops the agent going round this observer."
+        yield '# routing_enforced_by = "the agent has no other tools"'
 
 
 def _requirement(task: DraftedTask) -> Iterator[str]:
