@@ -20,6 +20,8 @@ STATES = [
     ("campaigns.summary_forms", "AttemptSummary", "state", "completed"),
     ("campaigns.scenarios.forms", "ScenarioObservation", "outcome", "abstain"),
     ("runtime.forms", "DetectionJson", "status", "VERIFIED"),
+    ("answers.scores.forms", "ScoreJson", "completeness", "checked"),
+    ("answers.disclosures.forms", "StandingJson", "standing", "not-standing"),
 ]
 
 

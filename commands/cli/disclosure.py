@@ -1,19 +1,16 @@
 """`kya disclosure`."""
 
-import re
 from pathlib import Path
 from typing import Any
 
 import click
 
-from ...ledger.format.times import system_clock, to_time
-from ...ledger.machine.files import read_json
 from ...ledger.records.disclosure import NONE, PRIOR_ENGAGEMENT, TIES
-from ...projections.answers.disclosures.standing import standing_of_files
+from ...projections.answers.disclosures.standing import all_good
 from ...projections.evidence.results import Result
-from ...projections.render.text.disclosures import standing_text
-from ...projections.render.text.layout import table
+from ...projections.render.text.disclosures import filed_text, standing_text
 from ..operations import disclosures
+from ..support.days import end_of
 from .flags import option
 from .groups import Group
 from .invocation import Invocation, ledger_option, now_option, reads, writes
@@ -26,7 +23,7 @@ _OPERATOR_HELP = "Whose agents are measured: a name, spelled the same each time,
 
 def _day_or_time(text: str) -> str:
     """A day stands for its end, so that a cooling-off period is never cut short."""
-    return to_time(f"{text}T23:59:59.999Z" if re.fullmatch(r"\d{4}-\d\d-\d\d", text) else text)
+    return end_of(text)
 
 
 def _statement(*relationships: str) -> Decorator:
@@ -68,7 +65,7 @@ def file_(invocation: Invocation, **flags: Any) -> None:
     \b
     kya disclosure file --key lab --operator acme --relationship none --details "No ties"
     """
-    _show(invocation, _state(invocation, flags), "Disclosed.")
+    _show(invocation, _state(invocation, flags))
 
 
 @disclosure.command()
@@ -81,7 +78,7 @@ def declare(invocation: Invocation, assessor: str, **flags: Any) -> None:
     kya disclosure declare lab.pub --operator acme --relationship financial --details "Holds shares"
     """
     filed = _state(invocation, {**flags, "about": invocation.key_id(assessor)})
-    _show(invocation, filed, "Declared, for all who trust this key to say so.")
+    _show(invocation, filed)
 
 
 @disclosure.command()
@@ -98,8 +95,7 @@ def withdraw(
     """
     text = details_from(details, details_file)
     filed = disclosures.withdraw_disclosure(invocation.ledger(), event, text, key=invocation.key())
-    own = filed.json["key"] == filed.json["payload"]["assessorKeyId"]
-    _show(invocation, filed, "Withdrawn." + own * " This key has no standing until it files again.")
+    _show(invocation, filed)
 
 
 @disclosure.command()
@@ -123,15 +119,14 @@ def standing(
         from .kya_files import require_file_mode
 
         require_file_mode(invocation, place, [])
-        asked = disclosures.as_standing_policy(policy, operator)
-        found = standing_of_files(read_json(records), asked, invocation.now or system_clock())
+        found = disclosures.standing_from_files(records, policy, operator, invocation.now)
         print_json(found)
-        answer_no_unless(all(each["standing"] == "good" for each in found["standings"]))
+        answer_no_unless(all_good(found["standings"]))
         return
     result = disclosures.standing(
         invocation.ledger(), policy, operator=operator, **place, now=invocation.now
     )
-    invocation.show(result.json, standing_text(result.json), yes=result.good)
+    invocation.show(result.json, standing_text(result.members), yes=result.good)
 
 
 def _state(invocation: Invocation, flags: dict[str, Any]) -> Result:
@@ -141,12 +136,5 @@ def _state(invocation: Invocation, flags: dict[str, Any]) -> Result:
     return disclosures.disclose(invocation.ledger(), **flags, details=details, key=invocation.key())
 
 
-def _show(invocation: Invocation, filed: Result, said: str) -> None:
-    payload = filed.json["payload"]
-    rows = [
-        ("assessor", payload["assessorKeyId"]),
-        ("operator", payload["operatorDigest"]),
-        ("event", filed.json["seq"]),
-        ("head", filed.head),
-    ]
-    invocation.show(filed.json, [said, *table(rows)])
+def _show(invocation: Invocation, filed: Result) -> None:
+    invocation.show(filed.json, filed_text(filed.json))

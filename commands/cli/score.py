@@ -7,9 +7,9 @@ import click
 
 from ...ledger.format.errors import RefusedError
 from ...ledger.ledger import Ledger
-from ...ledger.machine.files import read_json, write_json
+from ...ledger.machine.files import write_json
 from ...projections.answers.scores.verification import is_score_result
-from ...projections.kya.cards.card import build_card, compare_cards, verify_card
+from ...projections.kya.cards.card import compare_cards, verify_card
 from ...projections.kya.cards.inputs import EvidenceFloorError
 from ...projections.render.text import scores as text
 from ..operations import scores
@@ -69,7 +69,7 @@ def build(invocation: Invocation, **flags: Any) -> None:
         rules=flags["rules"],
     )
     wanted = scored.card if card_only else scored.json
-    lines = text.score_text(scored.json)
+    lines = text.score_text(scored.members)
     if out and wanted:
         write_json(out, wanted, private=True)
         lines.append(f"Wrote {out}. Check it with: {invocation.suggest('score', 'verify', out)}")
@@ -78,16 +78,10 @@ def build(invocation: Invocation, **flags: Any) -> None:
 
 def _build_from_files(manifest: Path, runs: Path, out: Path) -> None:
     try:
-        card = build_card(
-            read_json(manifest), scores.read_indented(runs), progress=progress.counter("draws")
-        )
+        print_json(scores.card_from_files(manifest, runs, out, progress.counter("draws")))
     except EvidenceFloorError as error:
         warn(f"kya: {error}")
         answer_no_unless(False)
-    write_json(out, card, private=True)
-    headline = card["results"]["headline"]
-    summary = {name: headline[name] for name in ("score", "ci95")}
-    print_json({"out": str(out.absolute()), **summary, "cardDigest": card["cardDigest"]})
 
 
 @score.command()
@@ -103,14 +97,15 @@ def verify(invocation: Invocation, file: Path, card_only: bool) -> None:
     kya score verify card.json
     kya score verify score.json --ledger evidence.jsonl
     """
-    document = _read(file, card_only)
+    document = scores.read_score(file, card_only=card_only)
     if is_score_result(document):
-        result = scores.verify_score(_ledger_for(invocation, file), document, str(file)).json
+        result = scores.verify_score(_ledger_for(invocation, file), document, str(file))
         invocation.show(result, text.verification_text(result))
+        is_valid = result["valid"]
     else:
-        result = verify_card(document, progress.counter("draws"))
-        print_json(result)
-    if not result["valid"]:
+        print_json(of_card := verify_card(document, progress.counter("draws")))
+        is_valid = of_card["valid"]
+    if not is_valid:
         raise click.exceptions.Exit(_INVALID)
 
 
@@ -127,27 +122,16 @@ def compare(invocation: Invocation, left: Path, right: Path, card_only: bool) ->
     \b
     kya score compare new.json old.json
     """
-    first, second = _read(left, card_only), _read(right, card_only)
-    if is_score_result(first) != is_score_result(second):
-        raise RefusedError("one is a card and one a ledger's result; compare them with --card-only")
-    if is_score_result(first):
+    first, second = (scores.read_score(path, card_only=card_only) for path in (left, right))
+    if scores.are_score_results(first, second):
         result = scores.compare_results(_ledger_for(invocation, left), first, second)
         invocation.show(result, text.comparison_text(result), yes=result["comparable"])
         return
-    result = compare_cards(first, second, progress.counter("draws"))
-    print_json(result)
-    if result["comparable"]:
+    of_cards = compare_cards(first, second, progress.counter("draws"))
+    print_json(of_cards)
+    if of_cards["comparable"]:
         warn("delta is left minus right.")
-    answer_no_unless(result["comparable"])
-
-
-def _read(path: Path, card_only: bool) -> Any:
-    document = scores.read_indented(path)
-    if not (card_only and is_score_result(document)):
-        return document
-    if document.get("card") is None:
-        raise RefusedError(f"{path} holds no card; only its ledger can check its pass rate")
-    return document["card"]
+    answer_no_unless(of_cards["comparable"])
 
 
 def _ledger_for(invocation: Invocation, path: Path) -> Ledger:

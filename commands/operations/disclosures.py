@@ -4,13 +4,14 @@ import secrets
 from collections.abc import Sequence
 from datetime import timedelta
 from pathlib import Path
+from typing import cast
 
 from ...ledger.format.canonical import Json, digest
 from ...ledger.format.envelopes import sign
 from ...ledger.format.errors import RefusedError
 from ...ledger.format.keys import SigningKey
 from ...ledger.format.shapes import HASH, Text, checked
-from ...ledger.format.times import later, to_time
+from ...ledger.format.times import later, system_clock, to_time
 from ...ledger.ledger import Ledger
 from ...ledger.machine.files import read_json
 from ...ledger.records.disclosure import (
@@ -20,9 +21,12 @@ from ...ledger.records.disclosure import (
     LONGEST_VALIDITY,
     OWN,
     WITHDRAWAL,
+    Disclosure,
 )
 from ...projections.answers.disclosures.admission import StandingPolicy, why_not_withdrawn
+from ...projections.answers.disclosures.forms import FileStandingsJson
 from ...projections.answers.disclosures.recorded import Standings, standing_at, streams_of
+from ...projections.answers.disclosures.standing import standing_of_files
 from ...projections.evidence.policy import Policy
 from ...projections.evidence.results import Result
 from ...projections.kya.verification import Signed
@@ -95,7 +99,9 @@ def withdraw_disclosure(
         "issuedAt": now,
         "expiresAt": later(now, LONGEST_VALIDITY),
     }
-    if problem := why_not_withdrawn(as_signed(target), Signed(members, key.id, ""), now):
+    if problem := why_not_withdrawn(
+        as_signed(target), Signed(cast(Disclosure, members), key.id, ""), now
+    ):
         raise RefusedError(f"{problem}: only the key {target.key_id} can withdraw that")
     return _file(ledger, members, details, key)
 
@@ -114,6 +120,13 @@ def standing(
     asked, under = as_standing_policy(policy, operator), rules_at(head, rules)
     view = ledger.view(lambda _view: streams_of(asked), head=head, pin=pin)
     return standing_at(view, asked, now_or_clock(ledger, view, now), under)
+
+
+def standing_from_files(
+    records: Path, policy: Path, operator: str | None, now: str | None
+) -> FileStandingsJson:
+    asked = as_standing_policy(policy, operator)
+    return standing_of_files(read_json(records), asked, now or system_clock())
 
 
 def as_standing_policy(given: Document, operator: str | None) -> StandingPolicy:

@@ -1,6 +1,5 @@
 """Write a test report for a period, and check one that was handed over."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,7 +8,6 @@ from typing import TypedDict
 from ...ledger.format.canonical import Json
 from ...ledger.format.errors import RefusedError
 from ...ledger.format.shapes import HASH, ID, TIME, Array, Integer, Shape, checked
-from ...ledger.format.times import to_time
 from ...ledger.ledger import Ledger
 from ...ledger.records.filing import untyped
 from ...projections.answers.period.forms import PERIOD_REPORT, PeriodReportJson
@@ -22,12 +20,12 @@ from ...projections.render.dossier.page_checks import (
 )
 from ...projections.render.period import period_page
 from ..support.arguments import Document, as_policy, as_subject
+from ..support.days import end_of, start_of
 from ..support.received_results import require_checkable
 from ..support.report_files import write_with_pages
 from .received_pages import PageStates, check_pages
 from .timestamps import load_roots, times_in
 
-_DAY = re.compile(r"\d{4}-\d\d-\d\d")
 _HOW_TO_BUILD: dict[str, Shape] = {
     "agent": ID,
     "start": TIME,
@@ -69,7 +67,7 @@ def report_on_period(
     about, trusted = as_subject(subject), load_roots(roots)
     if not about.agent or about.version:
         raise RefusedError("a report for a period covers every build; give the agent's name alone")
-    start, end = _as_time(start, "00:00:00.000"), _as_time(end, "23:59:59.999")
+    start, end = start_of(start), end_of(end)
     if end < start:
         raise RefusedError(f"the period ends at {end}, before it starts at {start}")
     question = PeriodQuestion(about.agent, as_policy(policy), start, end)
@@ -125,8 +123,3 @@ def _question_of(claimed: Json) -> PeriodQuestion:
     rules_numbered(checked(Integer(1), claimed.get("rules"), "the report's rules"))
     policy = Policy(claimed.get("policyDocument"), "the report's policy")
     return PeriodQuestion(claimed["agent"], policy, claimed["start"], claimed["end"])
-
-
-def _as_time(given: str, time_of_day: str) -> str:
-    day = given.strip()
-    return to_time(f"{day}T{time_of_day}Z" if _DAY.fullmatch(day) else given)

@@ -136,6 +136,6 @@ _OPERATIONS: dict[str, tuple[Shape, Callable[[Json], Json]]] = {
     "verify-score-card": (_inputs("card"), lambda inputs: verify_card(inputs["card"])),
     "compare-score-cards": (
         _inputs("left", "right"),
-        lambda inputs: compare_cards(inputs["left"], inputs["right"]),
+        lambda inputs: untyped(compare_cards(inputs["left"], inputs["right"])),
     ),
 }

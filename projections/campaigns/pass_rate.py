@@ -2,15 +2,28 @@
 
 import math
 from collections.abc import Sequence
+from typing import TypedDict
 
-from ...ledger.format.canonical import Json
 from ..kya.scoring import six_places
 
 METHOD = "wilson-by-item"
 _Z = 1.959964
 
 
-def pass_rate(passes: int, results_per_item: Sequence[int]) -> Json:
+class RateInterval(TypedDict):
+    low: int
+    high: int
+
+
+class PassRateJson(TypedDict):
+    score: int
+    ci95: RateInterval
+    method: str
+    items: int
+    effectiveItems: float
+
+
+def pass_rate(passes: int, results_per_item: Sequence[int]) -> PassRateJson:
     """Return the rate out of 1000, and Wilson's interval with items, not results, as the sample.
 
     An item's own rate lies between 0 and 1, so its variance is at most p(1 - p), however its

@@ -2,14 +2,13 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any
 
-from ....ledger.format.canonical import Json
 from ....ledger.format.shapes import HASH, Array, Integer, Object, OneOf, checked
 from ....ledger.format.times import DAY
-from ....ledger.records.disclosure import OWN, TIES, WITHDRAWAL
+from ....ledger.records.disclosure import OWN, TIES, WITHDRAWAL, Disclosure
 from ...evidence.policy import Policy
 from ...kya.verification import Signed
+from .forms import IgnoredReason, StandingPolicyJson
 
 STANDING_POLICY_SHAPE = Object(
     {"operatorDigest": HASH, "assessorKeyIds": Array(HASH, 1, 256, distinct=True)},
@@ -22,21 +21,23 @@ STANDING_POLICY_SHAPE = Object(
 )
 _BLOCKING = ("authorship", "control", "employment", "financial")
 
+Statement = Signed[Disclosure]
+
 
 class StandingPolicy:
     """`cooling_off` is in milliseconds."""
 
-    def __init__(self, document: Any, label: str = "standing policy") -> None:
-        self.document: Json = checked(STANDING_POLICY_SHAPE, document, label)
-        self.operator: str = document["operatorDigest"]
-        self.assessors = frozenset(document["assessorKeyIds"])
-        self.declarers = frozenset(document.get("declarerKeyIds", ()))
-        self.revoked = frozenset(document.get("revokedKeyIds", ()))
-        self.cooling_off: int = document.get("coolingOffDays", 365) * DAY
-        self.blocking = frozenset(document.get("blockingRelationships", _BLOCKING))
+    def __init__(self, document: object, label: str = "standing policy") -> None:
+        self.document: StandingPolicyJson = checked(STANDING_POLICY_SHAPE, document, label)
+        self.operator: str = self.document["operatorDigest"]
+        self.assessors = frozenset(self.document["assessorKeyIds"])
+        self.declarers = frozenset(self.document.get("declarerKeyIds", ()))
+        self.revoked = frozenset(self.document.get("revokedKeyIds", ()))
+        self.cooling_off: int = self.document.get("coolingOffDays", 365) * DAY
+        self.blocking = frozenset(self.document.get("blockingRelationships", _BLOCKING))
 
     @staticmethod
-    def implied_by(policy: Policy, operator: str) -> Json:
+    def implied_by(policy: Policy, operator: str) -> StandingPolicyJson:
         """Ask about the keys trusted as independent, and hear any trusted key against them."""
         independent = (key for key, role in policy.roles.items() if role == "independent")
         return {
@@ -51,12 +52,12 @@ class StandingPolicy:
 class Admitted:
     """`statements` and `withdrawals` count; `ignored` says why each other place does not."""
 
-    statements: dict[str, Signed] = field(default_factory=dict)
-    withdrawals: list[Signed] = field(default_factory=list)
-    ignored: dict[int, str] = field(default_factory=dict)
+    statements: dict[str, Statement] = field(default_factory=dict)
+    withdrawals: list[Statement] = field(default_factory=list)
+    ignored: dict[int, IgnoredReason] = field(default_factory=dict)
 
 
-def admit(records: Mapping[int, Signed | None], policy: StandingPolicy, now: str) -> Admitted:
+def admit(records: Mapping[int, Statement | None], policy: StandingPolicy, now: str) -> Admitted:
     """Take records by their place in a list or a ledger. None is one that failed to verify."""
     admitted = Admitted()
     withdrawals = {}
@@ -70,7 +71,7 @@ def admit(records: Mapping[int, Signed | None], policy: StandingPolicy, now: str
         else:
             admitted.statements[record.digest] = record
     for place, record in withdrawals.items():
-        target = admitted.statements.get(record.payload["refDigest"])
+        target = admitted.statements.get(record.payload["refDigest"] or "")
         if problem := why_not_withdrawn(target, record, now):
             admitted.ignored[place] = problem
         else:
@@ -78,7 +79,9 @@ def admit(records: Mapping[int, Signed | None], policy: StandingPolicy, now: str
     return admitted
 
 
-def why_not_withdrawn(target: Signed | None, withdrawal: Signed, now: str) -> str | None:
+def why_not_withdrawn(
+    target: Statement | None, withdrawal: Statement, now: str
+) -> IgnoredReason | None:
     said = withdrawal.payload
     if (
         target is None
@@ -93,7 +96,7 @@ def why_not_withdrawn(target: Signed | None, withdrawal: Signed, now: str) -> st
     return None
 
 
-def _why_not_heard(record: Signed, policy: StandingPolicy) -> str | None:
+def _why_not_heard(record: Statement, policy: StandingPolicy) -> IgnoredReason | None:
     said, signer = record.payload, record.key_id
     if said["assessorKeyId"] not in policy.assessors:
         return "unrelated-key"

@@ -2,27 +2,33 @@
 
 from collections import Counter
 from dataclasses import replace
+from typing import cast
 
-from ....ledger.format.canonical import Json, digest
+from ....ledger.format.canonical import digest
 from ....ledger.log.events import Event
 from ....ledger.log.views import View
-from ....ledger.records.disclosure import DISCLOSURE, OWN, WITHDRAWAL, assessor_stream
+from ....ledger.records.disclosure import DISCLOSURE, OWN, WITHDRAWAL, Disclosure, assessor_stream
 from ...evidence.corrections import Corrections
 from ...evidence.results import Result, stamp
 from ...evidence.rules import Rules
-from ...kya.verification import Signed
 from ...verdict.incidents import as_signed
-from .admission import Admitted, StandingPolicy, admit
-from .standing import Standing, standings
+from .admission import Admitted, StandingPolicy, Statement, admit
+from .forms import ListedStatement, RecordedStandingJson, StandingsBody, StandingsJson
+from .standing import Standing, all_good, standings
 
 STANDING_RESULT = "kya-ledger.standing-result/v1"
 
 
 class Standings(Result):
     @property
+    def members(self) -> StandingsJson:
+        """`json` with its types."""
+        return cast(StandingsJson, self.json)
+
+    @property
     def good(self) -> bool:
         """Whether every assessor asked about is in good standing."""
-        return bool(self.json["good"])
+        return self.members["good"]
 
 
 def streams_of(policy: StandingPolicy) -> list[str]:
@@ -30,7 +36,7 @@ def streams_of(policy: StandingPolicy) -> list[str]:
 
 
 def standing_at(view: View, policy: StandingPolicy, now: str, rules: Rules) -> Standings:
-    events: dict[str, Event] = {
+    events: dict[str, Event[Disclosure]] = {
         event.record_digest: event
         for stream in streams_of(policy)
         for event in view.events(stream, DISCLOSURE)
@@ -46,19 +52,18 @@ def standing_at(view: View, policy: StandingPolicy, now: str, rules: Rules) -> S
         unsure = any(statement.digest in doubted for statement in each.governing)
         judged = replace(each, reasons=[*each.reasons, "disclosure-in-doubt"]) if unsure else each
         found.append(_with_records(judged, admitted, events, now))
-    set_aside = Counter([*admitted.ignored.values(), *["withdrawal-in-doubt"] * len(void)])
-    return Standings(
-        {
-            **stamp(STANDING_RESULT, view, rules),
-            "checkedAt": now,
-            "operatorDigest": policy.operator,
-            "standingPolicyDigest": digest(policy.document),
-            "advisory": True,
-            "good": all(each["standing"] == "good" for each in found),
-            "standings": found,
-            "setAside": dict(sorted(set_aside.items())),
-        }
-    )
+    set_aside = Counter(admitted.ignored.values())
+    set_aside["withdrawal-in-doubt"] = len(void)
+    body: StandingsBody = {
+        "checkedAt": now,
+        "operatorDigest": policy.operator,
+        "standingPolicyDigest": digest(policy.document),
+        "advisory": True,
+        "good": all_good(found),
+        "standings": found,
+        "setAside": dict(sorted((+set_aside).items())),
+    }
+    return Standings({**stamp(STANDING_RESULT, view, rules), **body})
 
 
 def _in_doubt(event: Event, corrections: Corrections, policy: StandingPolicy) -> bool:
@@ -69,18 +74,28 @@ def _in_doubt(event: Event, corrections: Corrections, policy: StandingPolicy) ->
     return bool(doubts or corrections.compromise_of(event))
 
 
-def _withdraws_a_declaration(event: Event) -> bool:
+def _withdraws_a_declaration(event: Event[Disclosure]) -> bool:
     said = event.payload
-    return bool(said["kind"] == WITHDRAWAL and event.key_id != said["assessorKeyId"])
+    return said["kind"] == WITHDRAWAL and event.key_id != said["assessorKeyId"]
 
 
-def _with_records(found: Standing, admitted: Admitted, events: dict[str, Event], now: str) -> Json:
+def _with_records(
+    found: Standing, admitted: Admitted, events: dict[str, Event[Disclosure]], now: str
+) -> RecordedStandingJson:
     """List the earlier words too: a tie that was disclosed once should stay in sight."""
 
-    def listed(statement: Signed) -> Json:
-        shown = ("id", "relationships", "priorEngagementEndedAt", "issuedAt", "expiresAt")
-        place = {"seq": events[statement.digest].seq, "record": statement.digest}
-        return {**place, "key": statement.key_id, **{n: statement.payload[n] for n in shown}}
+    def listed(statement: Statement) -> ListedStatement:
+        said = statement.payload
+        return {
+            "seq": events[statement.digest].seq,
+            "record": statement.digest,
+            "key": statement.key_id,
+            "id": said["id"],
+            "relationships": said["relationships"],
+            "priorEngagementEndedAt": said["priorEngagementEndedAt"],
+            "issuedAt": said["issuedAt"],
+            "expiresAt": said["expiresAt"],
+        }
 
     earlier = (
         statement

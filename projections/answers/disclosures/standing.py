@@ -4,13 +4,14 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
-from ....ledger.format.canonical import Json, digest
+from ....ledger.format.canonical import digest
 from ....ledger.format.envelopes import EnvelopeError, verify_envelope
 from ....ledger.format.shapes import ANYTHING, Array, checked
 from ....ledger.format.times import millis
 from ....ledger.records.disclosure import DISCLOSURE_SHAPE, NONE, OWN
 from ...kya.verification import Signed
-from .admission import Admitted, StandingPolicy, admit
+from .admission import Admitted, StandingPolicy, Statement, admit
+from .forms import FileStandingsJson, NotStandingReason, StandingJson
 
 MAX_RECORDS = 1024
 
@@ -20,11 +21,11 @@ class Standing:
     """`governing` holds the assessor's latest word, and `declared` what others say against it."""
 
     key_id: str
-    reasons: list[str]
-    governing: list[Signed]
-    declared: list[Signed]
+    reasons: list[NotStandingReason]
+    governing: list[Statement]
+    declared: list[Statement]
 
-    def to_json(self) -> Json:
+    def to_json(self) -> StandingJson:
         said = _relationships([*self.governing, *self.declared])
         return {
             "keyId": self.key_id,
@@ -34,7 +35,7 @@ class Standing:
         }
 
 
-def standing_of_files(envelopes: Any, policy: StandingPolicy, now: str) -> Json:
+def standing_of_files(envelopes: Any, policy: StandingPolicy, now: str) -> FileStandingsJson:
     """Return KYA's result for a list of envelopes, malformed ones included."""
     checked(Array(ANYTHING, 0, MAX_RECORDS), envelopes, "records")
     admitted = admit(dict(enumerate(map(_verified, envelopes))), policy, now)
@@ -44,6 +45,10 @@ def standing_of_files(envelopes: Any, policy: StandingPolicy, now: str) -> Json:
         "standings": [each.to_json() for each in standings(admitted, policy, now)],
         "ignored": [{"index": n, "reason": why} for n, why in sorted(admitted.ignored.items())],
     }
+
+
+def all_good(found: Iterable[StandingJson]) -> bool:
+    return all(each["standing"] == "good" for each in found)
 
 
 def standings(admitted: Admitted, policy: StandingPolicy, now: str) -> list[Standing]:
@@ -66,7 +71,7 @@ def _standing(key_id: str, admitted: Admitted, policy: StandingPolicy, now: str)
     governing = live or latest
     all_ahead = bool(own) and all(statement.payload["issuedAt"] > now for statement in own)
     ends = (statement.payload["priorEngagementEndedAt"] for statement in governing + declared)
-    holds = {
+    holds: dict[NotStandingReason, object] = {
         "no-disclosure": not latest and not all_ahead,
         "disclosure-expired": latest and not live,
         "disclosure-not-yet-valid": all_ahead,
@@ -83,7 +88,7 @@ def _standing(key_id: str, admitted: Admitted, policy: StandingPolicy, now: str)
     return Standing(key_id, [reason for reason in holds if holds[reason]], governing, declared)
 
 
-def _latest(own: list[Signed], withdrawals: list[Signed], now: str) -> list[Signed]:
+def _latest(own: list[Statement], withdrawals: list[Statement], now: str) -> list[Statement]:
     """Return the newest disclosures, or none if a withdrawal is as new: nothing older revives."""
     times = [statement.payload["issuedAt"] for statement in own]
     newest = max((time for time in times if time <= now), default="")
@@ -94,15 +99,15 @@ def _latest(own: list[Signed], withdrawals: list[Signed], now: str) -> list[Sign
     return [statement for statement in own if statement.payload["issuedAt"] == newest]
 
 
-def _is_live(statement: Signed, now: str) -> bool:
-    return bool(statement.payload["issuedAt"] <= now < statement.payload["expiresAt"])
+def _is_live(statement: Statement, now: str) -> bool:
+    return statement.payload["issuedAt"] <= now < statement.payload["expiresAt"]
 
 
-def _relationships(statements: Iterable[Signed]) -> set[str]:
+def _relationships(statements: Iterable[Statement]) -> set[str]:
     return {name for statement in statements for name in statement.payload["relationships"]}
 
 
-def _verified(envelope: Any) -> Signed | None:
+def _verified(envelope: Any) -> Statement | None:
     try:
         signer = verify_envelope(envelope, DISCLOSURE_SHAPE)
     except EnvelopeError:

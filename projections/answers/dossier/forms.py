@@ -3,7 +3,7 @@
 from typing import Literal, NotRequired, TypedDict
 
 from ....ledger.format.canonical import Json
-from ....ledger.records.kya import Manifest, Profile
+from ....ledger.records.kya import EvidenceSource, Manifest, Profile
 from ...campaigns.rereading import RereadJson
 from ...kya.reports import AssessmentReport
 from ...runtime.forms import (
@@ -17,6 +17,7 @@ from ...runtime.forms import (
 )
 from ...verdict.forms import CitedRecord, IntervalJson, VerdictJson
 from ...verdict.weighing import Grade
+from ..scores.forms import DoubtJson, ResultCounts
 
 RecordState = Literal["open", "resolved", "waived", "noted", "accepted", "ignored"]
 
@@ -169,11 +170,6 @@ class OriginalAtHand(TypedDict):
     erasedAt: int | None
 
 
-class CitedDoubt(TypedDict):
-    seq: int
-    reason: str
-
-
 class CampaignOfSubject(TypedDict):
     campaign: str
     name: str
@@ -189,9 +185,9 @@ class ScoredCampaign(CampaignOfSubject):
     at: str
     version: str
     closed: bool
-    sources: list[str]
-    counts: dict[str, int]
-    doubts: list[CitedDoubt]
+    sources: list[EvidenceSource]
+    counts: ResultCounts
+    doubts: list[DoubtJson]
     score: int
     ci95: IntervalJson
     items: int

@@ -8,6 +8,7 @@ from ....ledger.log.views import View
 from ...campaigns.accounts import Account
 from ...campaigns.attempts import Attempt
 from ...campaigns.items import tally
+from ...campaigns.pass_rate import PassRateJson
 from ...evidence.rules import NEWEST, Rules
 from ..scores.campaign import score_campaign
 from .findings import summed_cost, summed_time
@@ -32,8 +33,8 @@ def campaign_score(
         raise
     except RefusedError as error:
         return {**about, "problem": str(error)}
-    result, card = scored.json, scored.card
-    rate = card["results"]["headline"] if card else result["passRate"]
+    result, card = scored.members, scored.card
+    rate: PassRateJson = card["results"]["headline"] if card else result["passRate"]
     attempts = [entry for entry in account.campaign.attempts.values() if entry.subject == subject]
     items = [item for entry in attempts for item in chain(*account.items(entry).values())]
     planned = max(result["counts"]["planned"], len(items))

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from typing import cast
 
 from ....ledger.format.canonical import Json
 from ....ledger.format.errors import RefusedError
@@ -20,6 +21,15 @@ from ...kya.cards.card import compare_valid_cards, difference, incomparable
 from .campaign_card import CampaignCard
 from .doubts import ScoreDoubts
 from .evidence import Evidence
+from .forms import (
+    AttemptCounts,
+    CheckCounts,
+    MeasuredJson,
+    ResultCounts,
+    ScoreBody,
+    ScoreDifference,
+    ScoreJson,
+)
 from .population import Population
 
 SCORE_RESULT = "kya-ledger.score-result/v1"
@@ -29,15 +39,19 @@ class Scored(Result):
     """The score of one subject in one campaign."""
 
     @property
+    def members(self) -> ScoreJson:
+        """`json` with its types."""
+        return cast(ScoreJson, self.json)
+
+    @property
     def card(self) -> Json | None:
         """KYA's own `kya.score-card/v1`. Where there is none, `json["noCard"]` says why."""
-        card: Json | None = self.json["card"]
-        return card
+        return self.members["card"]
 
     @property
     def closed(self) -> bool:
         """Whether every attempt has ended. Until then the score can still rise."""
-        return not self.json["attempts"]["unaccounted"]
+        return not self.members["attempts"]["unaccounted"]
 
 
 def score_needs(campaign_id: str) -> Needs:
@@ -66,60 +80,58 @@ def score_campaign(view: View, campaign_id: str, subject: str, rules: Rules) -> 
     doubter = ScoreDoubts(account)
     doubter.check_readable()
     doubts = doubter.about(subject, attempts, suite["holdoutCommitment"] if suite else None)
-    reports = {name: untyped(account.items(attempt)) for name, attempt in attempts.items()}
-    population = Population.of(
-        untyped(account.profile()),
-        untyped(evaluator) if evaluator else None,
-        list(reports.values()),
-    )
+    reports = {name: account.items(attempt) for name, attempt in attempts.items()}
+    population = Population.of(account.profile(), evaluator, list(reports.values()))
     evidence = Evidence(population, list(attempts.values()), reports, doubts)
     receipts = [receipt for attempt in attempts.values() for receipt in attempt.receipts]
     sources = sorted({receipt.payload["source"] for receipt in receipts})
-    card, obstacles = CampaignCard(
-        account, subject, evidence, untyped(suite) if suite else None, list(sources)
-    ).build(in_doubt=any(doubt.attempt is None for doubt in doubts))
-    return Scored(
-        {
-            **stamp(SCORE_RESULT, view, rules),
-            "campaign": campaign_id,
-            "name": plan["name"],
-            "subject": subject,
-            "agent": account.manifest(subject)["agent"],
-            **{name: plan[name] for name in ("profileDigest", "evaluatorDigest", "policyDigest")},
-            "signers": sorted({receipt.key_id for receipt in receipts}),
-            "sources": sources,
-            "attempts": _attempts(account, evidence, announced_in(view, rules)),
-            **_measured(evidence),
-            "doubts": [doubt.to_json() for doubt in doubts],
-            "noCard": [{"code": code, "detail": detail} for code, detail in obstacles.items()],
-            "card": card,
-        }
+    card, obstacles = CampaignCard(account, subject, evidence, suite, sources).build(
+        in_doubt=any(doubt.attempt is None for doubt in doubts)
     )
+    body: ScoreBody = {
+        "campaign": campaign_id,
+        "name": plan["name"],
+        "subject": subject,
+        "agent": account.manifest(subject)["agent"],
+        "profileDigest": plan["profileDigest"],
+        "evaluatorDigest": plan["evaluatorDigest"],
+        "policyDigest": plan["policyDigest"],
+        "signers": sorted({receipt.key_id for receipt in receipts}),
+        "sources": sources,
+        "attempts": _attempts(account, evidence, announced_in(view, rules)),
+        **_measured(evidence),
+        "doubts": [doubt.to_json() for doubt in doubts],
+        "noCard": [{"code": code, "detail": detail} for code, detail in obstacles.items()],
+        "card": card,
+    }
+    return Scored({**stamp(SCORE_RESULT, view, rules), **body})
 
 
-def _attempts(account: Account, evidence: Evidence, was_announced: WasAnnounced) -> Json:
+def _attempts(account: Account, evidence: Evidence, was_announced: WasAnnounced) -> AttemptCounts:
     attempts = evidence.attempts
     states = Counter(attempt.state for attempt in attempts)
     return {
         "planned": len(attempts),
-        **{state: states[state] for state in ("completed", "errored", "abandoned")},
+        "completed": states["completed"],
+        "errored": states["errored"],
+        "abandoned": states["abandoned"],
         "unaccounted": states["planned"] + states["started"],
         "retries": sum(attempt.retry_of is not None for attempt in attempts),
         "afterTheFact": sum(is_late(account, each, was_announced) for each in attempts),
     }
 
 
-def _measured(evidence: Evidence) -> Json:
+def _measured(evidence: Evidence) -> MeasuredJson:
     by_check = evidence.counts()
-    counts = Counter[str]()
+    counts: ResultCounts = {}
     for each in by_check.values():
-        counts.update(each)
+        counts |= {name: counts.get(name, 0) + number for name, number in each.items()}
     items = [result.item for result in evidence.delivered]
     every = [*items, *(copy.item for copy in evidence.copies)]
     return {
-        "counts": dict(counts),
+        "counts": counts,
         "passRate": pass_rate(counts["pass"], evidence.results_per_item()),
-        "checks": [{"id": check, **each} for check, each in by_check.items()],
+        "checks": [cast(CheckCounts, {"id": check} | each) for check, each in by_check.items()],
         "itemSetDigest": evidence.population.digest(),
         "notes": {
             "copied": len(evidence.copies),
@@ -131,9 +143,9 @@ def _measured(evidence: Evidence) -> Json:
     }
 
 
-def compare_scores(left: Scored, right: Scored) -> Json:
+def compare_scores(left: Scored, right: Scored) -> ScoreDifference:
     """Compare two recomputed scores: by their cards if both have one, else by their pass rates."""
-    ours, theirs = left.json, right.json
+    ours, theirs = left.members, right.members
     applies = {
         "evaluator-digest-differs": ours["evaluatorDigest"] != theirs["evaluatorDigest"],
         "profile-digest-differs": ours["profileDigest"] != theirs["profileDigest"],
@@ -148,6 +160,6 @@ def compare_scores(left: Scored, right: Scored) -> Json:
     if left.card and right.card:
         return {**compare_valid_cards(left.card, right.card), "method": "card-bootstrap"}
     return {
-        **difference(ours["passRate"], theirs["passRate"]),
+        **difference(untyped(ours["passRate"]), untyped(theirs["passRate"])),
         "method": ours["passRate"]["method"],
     }

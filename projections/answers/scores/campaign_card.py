@@ -6,8 +6,10 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from ....ledger.format.canonical import Json, digest
+from ....ledger.records.campaign import ReportedItem
 from ....ledger.records.filing import untyped
-from ....ledger.records.kya import OUTCOMES
+from ....ledger.records.kya import OUTCOMES, EvidenceSource
+from ....ledger.records.scenarios import ScenarioEvaluator
 from ...campaigns.accounts import Account
 from ...campaigns.holdouts.history import find_holdout, why_not_held_out
 from ...campaigns.scenarios.evaluator import Evaluator
@@ -33,8 +35,8 @@ class CampaignCard:
     account: Account
     subject: str
     evidence: Evidence
-    suite: Json | None
-    sources: list[str]
+    suite: ScenarioEvaluator | None
+    sources: list[EvidenceSource]
 
     def build(self, *, in_doubt: bool) -> tuple[Json | None, dict[str, str]]:
         """Return the card, or None and a sentence for the code of each obstacle."""
@@ -57,7 +59,9 @@ class CampaignCard:
         """The evaluator says which checks are held out. An item's own flag is only a claim."""
         if not self.suite:
             return set()
-        evaluator = Evaluator(self.suite, untyped(self.account.profile()), suite={}, scenarios={})
+        evaluator = Evaluator(
+            untyped(self.suite), untyped(self.account.profile()), suite={}, scenarios={}
+        )
         return set(filter(evaluator.is_held_out, self.evidence.population.slots))
 
     def _obstacles(self) -> Iterator[tuple[str, str]]:
@@ -92,7 +96,7 @@ class CampaignCard:
             return f"{cases} cases were committed, but the profile has {len(self._held_out)}"
         return problem
 
-    def _manifest(self, suite: Json) -> Json:
+    def _manifest(self, suite: ScenarioEvaluator) -> Json:
         agent = self.account.manifest(self.subject)["agent"]
         return {
             "subject": _versioned(agent["id"], agent["version"], self.subject),
@@ -127,7 +131,9 @@ class CampaignCard:
 
     def _item(self, check: str, result: Delivered | None) -> Json:
         """A card has no word for missing or withheld, and none for an unknown duration."""
-        signed = result.item if result else {}
+        signed: ReportedItem = (
+            result.item if result else {"id": check, "epoch": 1, "outcome": "missing"}
+        )
         return {
             "id": card_id(check),
             "outcome": result.outcome if result and result.outcome in OUTCOMES else "error",

@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 
-from ....ledger.format.canonical import Json
 from ....ledger.format.errors import UpgradeNeededError
 from ....ledger.log.events import Event
 from ....ledger.proofs.streams import campaign_stream
@@ -15,6 +14,7 @@ from ...campaigns.attempts import Attempt
 from ...evidence.corrections import Corrections
 from ...evidence.documents import document_events, find_document, manifest_events
 from ...evidence.policy import Policy
+from .forms import DoubtJson
 
 
 @dataclass(frozen=True)
@@ -26,7 +26,7 @@ class Doubt:
     attempt: str | None = None
     check: str | None = None
 
-    def to_json(self) -> Json:
+    def to_json(self) -> DoubtJson:
         self.event.verify()
         return {
             "seq": self.event.seq,

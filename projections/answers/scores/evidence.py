@@ -4,15 +4,14 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
-from ....ledger.format.canonical import Json
-from ....ledger.records.filing import untyped
-from ....ledger.records.kya import OUTCOMES
+from ....ledger.records.campaign import ItemOutcome, ReportedItem
+from ....ledger.records.kya import OUTCOMES, ReceiptPayload
 from ...campaigns.attempts import Attempt
 from .doubts import Doubt
+from .forms import CountedAs, ResultCounts
 from .population import Population, Reported, Slot, slot_of, whole_check
 
-# A pass that was recorded, but does not count.
-WITHHELD = "withheld"
+_DELIVERED: tuple[CountedAs, ...] = (*OUTCOMES, "withheld")
 
 
 @dataclass(slots=True)
@@ -21,8 +20,8 @@ class Delivered:
 
     attempt: str
     check: str
-    item: Json
-    outcome: str
+    item: ReportedItem
+    outcome: CountedAs
 
 
 class Evidence:
@@ -48,14 +47,14 @@ class Evidence:
             for result in self._delivered_by(attempt, reports[attempt.id]):
                 self._count(result)
 
-    def counts(self) -> dict[str, Json]:
+    def counts(self) -> dict[str, ResultCounts]:
         """Count each check's results by outcome. They add up to `planned`."""
         found = Counter((result.check, result.outcome) for result in self.delivered)
         copies = Counter(result.check for result in self.copies)
-        counts = {}
+        counts: dict[str, ResultCounts] = {}
         for check in self.population.slots:
             planned = self.population.size(check) * len(self.attempts) - copies[check]
-            outcomes = {name: found[check, name] for name in (*OUTCOMES, WITHHELD)}
+            outcomes: ResultCounts = {name: found[check, name] for name in _DELIVERED}
             missing = planned - sum(outcomes.values())
             counts[check] = {"planned": planned, **outcomes, "missing": missing}
         return counts
@@ -74,9 +73,9 @@ class Evidence:
         return [*sizes.values(), *(count * repeats for count in self.population.unlisted.values())]
 
     def _delivered_by(self, attempt: Attempt, reported: Reported) -> Iterator[Delivered]:
-        receipts: defaultdict[str, list[Json]] = defaultdict(list)
+        receipts: defaultdict[str, list[ReceiptPayload]] = defaultdict(list)
         for receipt in attempt.receipts:
-            receipts[receipt.payload["checkId"]].append(untyped(receipt.payload))
+            receipts[receipt.payload["checkId"]].append(receipt.payload)
         for check, slots in self.population.slots.items():
             items = [item for item in reported.get(check, ()) if slot_of(item) in slots]
             if slots == whole_check(check):  # then a receipt speaks for the item too
@@ -87,10 +86,10 @@ class Evidence:
             may_pass = self._may_pass(attempt.id, check, receipts[check])
             for item, outcome in _one_for_each_slot(items):
                 if outcome != "missing":
-                    counted = WITHHELD if outcome == "pass" and not may_pass else outcome
-                    yield Delivered(attempt.id, check, item, counted)
+                    is_withheld = outcome == "pass" and not may_pass
+                    yield Delivered(attempt.id, check, item, "withheld" if is_withheld else outcome)
 
-    def _may_pass(self, attempt: str, check: str, receipts: Sequence[Json]) -> bool:
+    def _may_pass(self, attempt: str, check: str, receipts: Sequence[ReceiptPayload]) -> bool:
         """Only a receipt says where a result came from, and a declaration never scores."""
         observed = {receipt["source"] != "declaration" for receipt in receipts} == {True}
         scopes = {(None, None), (attempt, None), (attempt, check)}
@@ -106,13 +105,13 @@ class Evidence:
             return
         self.copies.append(result)
         # Scoring an execution again can take a pass away, but never give one.
-        if first.outcome == "pass" and result.outcome != WITHHELD:
+        if first.outcome == "pass" and result.outcome != "withheld":
             first.outcome = result.outcome
 
 
-def _one_for_each_slot(items: Sequence[Json]) -> Iterator[tuple[Json, str]]:
+def _one_for_each_slot(items: Sequence[ReportedItem]) -> Iterator[tuple[ReportedItem, ItemOutcome]]:
     """Yield each slot's first report. It is a pass only if every report of that slot is."""
-    found: dict[Slot, tuple[Json, str]] = {}
+    found: dict[Slot, tuple[ReportedItem, ItemOutcome]] = {}
     for item in items:
         first, outcome = found.get(slot_of(item), (item, "pass"))
         found[slot_of(item)] = first, item["outcome"] if outcome == "pass" else outcome

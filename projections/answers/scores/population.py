@@ -2,18 +2,27 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import cast
 
-from ....ledger.format.canonical import Json, digest
-from ....ledger.records.campaign import PASS_RATE_EVALUATORS
+from ....ledger.format.canonical import digest
+from ....ledger.records.campaign import (
+    PASS_RATE_EVALUATORS,
+    PassRateEvaluatorV1,
+    PassRateEvaluatorV2,
+    ReportedItem,
+)
+from ....ledger.records.kya import Profile
+from ....ledger.records.scenarios import ScenarioEvaluator
 from ...campaigns.items import population_digest
 
 # An item's id, and which repeat of it within one attempt.
 Slot = tuple[str, int]
 # One attempt's item results, by the id of their check.
-Reported = Mapping[str, Sequence[Json]]
+Reported = Mapping[str, Sequence[ReportedItem]]
+RatingEvaluator = PassRateEvaluatorV1 | PassRateEvaluatorV2
 
 
-def slot_of(item: Json) -> Slot:
+def slot_of(item: ReportedItem) -> Slot:
     return item["id"], item["epoch"]
 
 
@@ -30,18 +39,23 @@ class Population:
     unlisted: dict[str, int] = field(default_factory=dict)
 
     @classmethod
-    def of(cls, profile: Json, evaluator: Json | None, reports: Sequence[Reported]) -> "Population":
+    def of(
+        cls,
+        profile: Profile,
+        evaluator: ScenarioEvaluator | RatingEvaluator | None,
+        reports: Sequence[Reported],
+    ) -> "Population":
         """Take the items from the evaluator. Only one that we cannot read leaves them open."""
         checks = [check["id"] for check in profile["checks"]]
         if evaluator is None:
             return cls({check: _all_reported(check, reports) for check in checks})
         if evaluator["schema"] in PASS_RATE_EVALUATORS:
-            return cls._rated(checks, evaluator, reports)
+            return cls._rated(checks, cast(RatingEvaluator, evaluator), reports)
         return cls({check: whole_check(check) for check in checks})
 
     @classmethod
     def _rated(
-        cls, checks: list[str], evaluator: Json, reports: Sequence[Reported]
+        cls, checks: list[str], evaluator: RatingEvaluator, reports: Sequence[Reported]
     ) -> "Population":
         """The evaluator holds only a digest of each check's items. An attempt must show them."""
         population = cls({check: whole_check(check) for check in checks})
@@ -71,5 +85,7 @@ def _all_reported(check_id: str, reports: Sequence[Reported]) -> set[Slot]:
     return found or whole_check(check_id)
 
 
-def _first_with_digest(listings: Iterable[Sequence[Json]], wanted: str) -> Sequence[Json]:
+def _first_with_digest(
+    listings: Iterable[Sequence[ReportedItem]], wanted: str
+) -> Sequence[ReportedItem]:
     return next((items for items in listings if population_digest(items) == wanted), ())

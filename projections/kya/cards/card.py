@@ -1,7 +1,7 @@
 """`kya.score-card/v1`: build a card, verify one by building it again, and compare two."""
 
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, TypedDict
 
 from ....ledger.format.canonical import Json, digest
 from ....ledger.format.errors import RefusedError
@@ -34,6 +34,13 @@ _NON_CLAIMS = (
 )
 _INPUTS = ("schema", "label", "manifest", "floor", "runs", "nonClaims")
 _MEMBERS = Object(dict.fromkeys((*_INPUTS, "runDigest", "results", "cardDigest"), ANYTHING))
+
+
+class CardDifference(TypedDict):
+    comparable: bool
+    reasons: list[str]
+    delta: int | None
+    distinguishable: bool | None
 
 
 class CardTooLargeError(RefusedError):
@@ -125,14 +132,14 @@ def _has_shape(value: object, shape: Shape) -> bool:
     return True
 
 
-def compare_cards(left: Any, right: Any, progress: Progress = no_progress) -> Json:
+def compare_cards(left: Any, right: Any, progress: Progress = no_progress) -> CardDifference:
     """Compare two cards. As in KYA, `delta` is the left score minus the right."""
     if not all(verify_card(card, progress)["valid"] for card in (left, right)):
         return incomparable(["card-invalid"])
     return compare_valid_cards(left, right)
 
 
-def compare_valid_cards(left: Json, right: Json) -> Json:
+def compare_valid_cards(left: Json, right: Json) -> CardDifference:
     ours, theirs = left["manifest"], right["manifest"]
     differs = {
         "suite-digest-differs": ours["suite"]["digest"] != theirs["suite"]["digest"],
@@ -143,11 +150,11 @@ def compare_valid_cards(left: Json, right: Json) -> Json:
     return difference(left["results"]["headline"], right["results"]["headline"])
 
 
-def incomparable(reasons: list[str]) -> Json:
+def incomparable(reasons: list[str]) -> CardDifference:
     return {"comparable": False, "reasons": reasons, "delta": None, "distinguishable": None}
 
 
-def difference(left: Json, right: Json) -> Json:
+def difference(left: Json, right: Json) -> CardDifference:
     """Compare two scores that have intervals. They are told apart only if those do not meet."""
     ours, theirs = left["ci95"], right["ci95"]
     return {

@@ -3,12 +3,14 @@
 from collections.abc import Iterator
 
 from ....ledger.format.canonical import Json
+from ....ledger.records.disclosure import DECLARATION, OWN, WITHDRAWAL, Disclosure
+from ...answers.disclosures.forms import ListedStatement, RecordedStandingJson, StandingsJson
 from .layout import completeness, counted, head_row, indented, short, table
 
 _EARLIER_SHOWN = 5
 
 
-def standing_text(result: Json) -> list[str]:
+def standing_text(result: StandingsJson) -> list[str]:
     rows = [
         ("operator", result["operatorDigest"]),
         ("set aside", counted(result["setAside"]) or None),
@@ -24,7 +26,7 @@ def standing_text(result: Json) -> list[str]:
     ]
 
 
-def _assessor(found: Json) -> Iterator[str]:
+def _assessor(found: RecordedStandingJson) -> Iterator[str]:
     reasons = ", ".join(found["reasons"])
     yield f"{found['keyId']}: {f'not standing ({reasons})' if reasons else 'good standing'}"
     rows = [
@@ -37,7 +39,24 @@ def _assessor(found: Json) -> Iterator[str]:
         yield "  and earlier ones, which --json lists"
 
 
-def _row(verb: str, entry: Json) -> tuple[str, ...]:
+def _row(verb: str, entry: ListedStatement) -> tuple[str, ...]:
     ended = entry["priorEngagementEndedAt"]
     said = ", ".join(entry["relationships"]) + (f" (ended {ended:.10})" if ended else "")
     return verb, said, "event {seq}, {issuedAt:.10} to {expiresAt:.10}".format_map(entry)
+
+
+def filed_text(filed: Json) -> list[str]:
+    payload: Disclosure = filed["payload"]
+    is_own = filed["key"] == payload["assessorKeyId"]
+    said = {
+        OWN: "Disclosed.",
+        DECLARATION: "Declared, for all who trust this key to say so.",
+        WITHDRAWAL: "Withdrawn." + is_own * " This key has no standing until it files again.",
+    }
+    rows = [
+        ("assessor", payload["assessorKeyId"]),
+        ("operator", payload["operatorDigest"]),
+        ("event", filed["seq"]),
+        ("head", filed["head"]),
+    ]
+    return [said[payload["kind"]], *table(rows)]

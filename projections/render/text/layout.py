@@ -1,6 +1,9 @@
 """The few layouts that every command's text shares."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from typing import TypeVar
+
+_Name = TypeVar("_Name", bound=str)
 
 UNPINNED = (
     "Completeness not checked: without --pin or --head, a cut or forked history would go unnoticed."
@@ -30,7 +33,7 @@ def table(rows: Iterable[Sequence[object]]) -> list[str]:
     return ["  ".join(map(str.ljust, row, widths)).rstrip() for row in cells]
 
 
-def counted(counts: Mapping[str, int]) -> str:
+def counted(counts: Mapping[_Name, int]) -> str:
     return ", ".join(f"{number} {name}" for name, number in counts.items())
 
 

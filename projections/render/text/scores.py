@@ -1,14 +1,23 @@
 """A campaign's score as text: the rate first, then all that a reader should hold against it."""
 
 from collections.abc import Iterator
+from typing import Final
 
 from ....ledger.format.canonical import Json
+from ...answers.scores.forms import (
+    CheckCounts,
+    ScoreComparisonJson,
+    ScoreJson,
+    ScoreNote,
+    ScoreVerificationJson,
+)
+from ...campaigns.pass_rate import PassRateJson
 from .layout import completeness, counted, head_row, indented, short, table
 
 _DOUBTS_SHOWN = 5
 _CHECKS_SHOWN = 8
 
-_NOTES = {
+_NOTES: dict[ScoreNote, str] = {
     "copied": "{} result(s) that a retry only copied count once",
     "edited": "{} score(s) were edited after the run",
     "afterEarlierErrors": "{} result(s) came after errors that the harness retried by itself",
@@ -24,10 +33,10 @@ _REASONS = {
 }
 
 
-def score_text(result: Json) -> list[str]:
+def score_text(result: ScoreJson) -> list[str]:
     counts, rate, card = result["counts"], result["passRate"], result["card"]
     attempts = result["attempts"]
-    states = ("planned", "completed", "errored", "abandoned", "unaccounted")
+    states: Final = ("planned", "completed", "errored", "abandoned", "unaccounted")
     signers = ", ".join(map(short, result["signers"]))
     rows = [
         ("pass rate", f"{_with_interval(rate)}; Wilson, over {rate['items']} distinct item(s)"),
@@ -54,7 +63,7 @@ def score_text(result: Json) -> list[str]:
     ]
 
 
-def verification_text(result: Json) -> list[str]:
+def verification_text(result: ScoreVerificationJson) -> list[str]:
     if result["valid"]:
         first = f"Valid: the ledger gives this same result, with a score of {result['score']}."
     else:
@@ -65,10 +74,9 @@ def verification_text(result: Json) -> list[str]:
     return [first, *indented(remarks), *table([head_row(result)])]
 
 
-def comparison_text(result: Json) -> list[str]:
+def comparison_text(result: ScoreComparisonJson) -> list[str]:
     lines = []
-    for side in ("left", "right"):
-        check = result[side]
+    for side, check in ("left", result["left"]), ("right", result["right"]):
         lines += [f"{side}: {check['score'] / 10:g}% passed, at event {check['headSeq']}"]
         lines += indented([*check["problems"], *_changed_since(check)])
     if not result["comparable"]:
@@ -78,7 +86,7 @@ def comparison_text(result: Json) -> list[str]:
     return [f"Left minus right is {result['delta']:+}. The 95% intervals {apart}.", *lines]
 
 
-def _with_interval(scored: Json) -> str:
+def _with_interval(scored: PassRateJson) -> str:
     score, low, high = (
         n / 10 for n in (scored["score"], scored["ci95"]["low"], scored["ci95"]["high"])
     )
@@ -94,7 +102,7 @@ def _card_rows(card: Json) -> Iterator[tuple[str, str]]:
     yield "  digest", card["cardDigest"]
 
 
-def _remarks(result: Json) -> Iterator[str]:
+def _remarks(result: ScoreJson) -> Iterator[str]:
     attempts, notes, doubts = result["attempts"], result["notes"], result["doubts"]
     if attempts["unaccounted"]:
         yield f"{attempts['unaccounted']} attempt(s) have not ended, and count as missing"
@@ -116,7 +124,7 @@ def _remarks(result: Json) -> Iterator[str]:
         yield "and more doubts, which --json lists"
 
 
-def _weakest(checks: list[Json]) -> list[str]:
+def _weakest(checks: list[CheckCounts]) -> list[str]:
     imperfect = [check for check in checks if check["pass"] < check["planned"]]
     if len(checks) == 1 or not imperfect:
         return []
@@ -126,7 +134,7 @@ def _weakest(checks: list[Json]) -> list[str]:
     return ["", heading, *indented(table(rows)), ""]
 
 
-def _changed_since(verification: Json) -> Iterator[str]:
+def _changed_since(verification: ScoreVerificationJson) -> Iterator[str]:
     if since := verification["changedSince"]:
         members = ", ".join(since["members"])
         yield f"out of date: the newest head gives a score of {since['score']}, and other {members}"

@@ -13,7 +13,7 @@ from tests.commands.operations.credentials.support import Issuer
 
 def a_score(world, campaign):
     made = score(world.ledger, campaign).json
-    return lambda ledger: verify_score(ledger, made).json["valid"]
+    return lambda ledger: verify_score(ledger, made)["valid"]
 
 
 def a_dossier(world, _campaign):
