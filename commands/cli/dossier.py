@@ -101,7 +101,7 @@ def dossier(invocation: Invocation, out: Path, **flags: Any) -> None:
     require_flags(flags, "A dossier without --inputs", ("subject", "policy"), optional)
     asked = _given(flags, "subject", "policy", *optional)
     result = dossiers.dossier(invocation.ledger(), **asked, now=invocation.now).json
-    dossiers.write_with_terms(out, result)
+    dossiers.write_with_policy(out, result)
     invocation.show(result, dossier_text(Dossier.of(result), str(out / "dossier.html")))
 
 
@@ -159,7 +159,7 @@ def dossier_verify(
         require_flags(flags, _FILE_MODE, ["inputs"], _WITH_INPUTS)
         found = verify_dossier_of_files(claimed, **_given(flags, "inputs", *_WITH_INPUTS))
     if out:
-        dossiers.write_with_terms(out, found.rebuilt)
+        dossiers.write_with_policy(out, found.rebuilt)
         warn(f"Wrote {out / 'dossier.html'} from what was built again here.")
     pages = None if without_pages else found.pages_in(path.parent)
     _conclude(found.report, pages, verification_text(found.report, pages), found.is_whole)

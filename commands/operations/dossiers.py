@@ -66,15 +66,15 @@ def dossier_of_files(
 def diagnose(mode: str, now: str, *, with_controls: bool) -> tuple[KyaDossier, dict[str, object]]:
     """Return the dossier of a synthetic agent, and its inputs by the names of their files."""
     core = core_evaluator()
-    setting = ReferenceSubject(core, now, min_score=850, max_age_seconds=DAY // SECOND)
-    inputs, observations = setting.inputs(mode), setting.run(mode).observations
+    subject = ReferenceSubject(core, now, min_score=850, max_age_seconds=DAY // SECOND)
+    inputs, observations = subject.inputs(mode), subject.run(mode).observations
     controls = [run_controls(core, now)] if with_controls else []
     beside: dict[str, object] = {"inputs": inputs, "observations": observations}
     beside |= {"benchmark-run": controls[0]} if controls else {}
     return dossier_of_inputs(inputs, Support(observations, core, controls)), beside
 
 
-def write_with_terms(folder: Path, document: Json) -> None:
+def write_with_policy(folder: Path, document: Json) -> None:
     """Write a dossier with the files that its own commands name."""
     names = (name for name in ("policy", "profile") if document.get(name))
     write_dossier(folder, document, {f"dossier-{name}": document[name] for name in names})

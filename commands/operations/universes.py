@@ -14,9 +14,9 @@ from ...ledger.log.views import View
 from ...ledger.records.universe import PROSE, UNIVERSES_STREAM
 from ...projections.answers.universes import answers
 from ...projections.answers.universes.outcomes import (
+    PosedQuestion,
     UniverseEvent,
     UniverseOutcome,
-    UniverseSetting,
     with_keys_revoked,
 )
 from ...projections.answers.universes.tree import Recomputed, UniverseTree
@@ -66,7 +66,7 @@ def create_universe(
     ledger.require_writable()
     asked = as_question(subject, policy, evaluator, rules=rules_at(head, rules))
     view = ledger.view(asked.needs, head=head, pin=pin)
-    outcome = _outcome(ledger, UniverseSetting(asked, to_time(now) if now else view.at), view.head)
+    outcome = _outcome(ledger, PosedQuestion(asked, to_time(now) if now else view.at), view.head)
     about = {"parent": None, "hypothesis": None, "question": checked(PROSE, question, "question")}
     return _commit(ledger, {**about, **outcome.members()}, invalidates, key)
 
@@ -102,7 +102,7 @@ def fork_universe(
     if problem := reader.recompute(event).problem:
         raise RefusedError(f"the parent does not replay: {problem}")
     signed = event.payload
-    asked = _changed(UniverseSetting.of(signed).question, changes)
+    asked = _changed(PosedQuestion.of(signed).question, changes)
     head = reader.view.head if changes.head == NEWEST else changes.head or signed["head"]
     view = ledger.view(head=as_digest(head, "head"))
     now = changes.now or (signed["now"] if view.head == signed["head"] else view.at)
@@ -112,7 +112,7 @@ def fork_universe(
         "hypothesis": checked(PROSE, hypothesis, "hypothesis"),
         "question": checked(PROSE, question, "question"),
     }
-    outcome = _outcome(ledger, UniverseSetting(asked, to_time(now)), view.head)
+    outcome = _outcome(ledger, PosedQuestion(asked, to_time(now)), view.head)
     return _commit(ledger, {**about, **outcome.members()}, invalidates, key)
 
 
@@ -191,10 +191,10 @@ class _UniverseReader:
         try:
             if signed["parent"] != self.tree.parents[event.record_digest]:
                 raise RefusedError("its parent is no earlier universe of this ledger")
-            setting = UniverseSetting.of(signed)
+            posed = PosedQuestion.of(signed)
             ledger, head = self._ledger, self._head_of(event)
-            opinion = second_opinion(ledger, setting.question, head, setting.now)
-            return Recomputed.of(event, _outcome(ledger, setting, head), opinion)
+            opinion = second_opinion(ledger, posed.question, head, posed.now)
+            return Recomputed.of(event, _outcome(ledger, posed, head), opinion)
         except RefusedError as error:
             return Recomputed(event, None, {}, str(error))
 
@@ -212,10 +212,8 @@ class _UniverseReader:
         return seal.digest
 
 
-def _outcome(ledger: Ledger, setting: UniverseSetting, head: str) -> UniverseOutcome:
-    return UniverseOutcome.of(
-        view_for(ledger, setting.question, head, setting.now, live=False), setting
-    )
+def _outcome(ledger: Ledger, posed: PosedQuestion, head: str) -> UniverseOutcome:
+    return UniverseOutcome.of(view_for(ledger, posed.question, head, posed.now, live=False), posed)
 
 
 def _universes(ledger: Ledger, head: str | None = None, pin: File | None = None) -> View:

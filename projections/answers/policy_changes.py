@@ -30,7 +30,7 @@ def accepted_changes(
     if task and not chosen:
         names = ", ".join(dict.fromkeys(each["task"] for each in standings))
         raise RefusedError(f"the policy does not require the task {task}; it has {names or 'none'}")
-    changes = [(terms, _change(terms, standing)) for terms, standing in chosen]
+    changes = [(required, _change(required, standing)) for required, standing in chosen]
     if changes := [each for each in changes if each[1]["questions"] or each[1]["checks"]]:
         return changes
     raise RefusedError(
@@ -39,12 +39,12 @@ def accepted_changes(
     )
 
 
-def _change(terms: TaskTerms | None, standing: RequirementJson) -> AcceptedJson:
+def _change(required: TaskTerms | None, standing: RequirementJson) -> AcceptedJson:
     return {
         "task": standing["task"],
         "scorer": standing["scorer"],
-        "questionsBefore": terms["questions"] if terms else None,
-        "minItemsBefore": terms["minItems"] if terms else None,
+        "questionsBefore": required["questions"] if required else None,
+        "minItemsBefore": required["minItems"] if required else None,
         "questions": standing["pool"]["otherQuestions"] if standing["pool"] else None,
         "checks": standing["otherChecks"],
     }

@@ -49,19 +49,19 @@ def write_status_lists(
     now: Time | None = None,
 ) -> PublishedLists:
     """Write or renew both lists in the folder `out`. What it already revokes stays revoked."""
-    terms, url, folder = as_policy(policy), as_status_url(status_url), Path(out)
+    relied_on, url, folder = as_policy(policy), as_status_url(status_url), Path(out)
     under = rules_at(head, rules)
     supplied = None if profile is None else as_document(profile, PROFILE_SHAPE, "profile")
     with os_errors(f"create {folder}"):
         folder.mkdir(parents=True, exist_ok=True)
     with locked(folder):  # or a slower run could replace newer lists with older ones
         view = ledger.view(head=head, pin=pin)
-        terms.check_readable(view, ())
+        relied_on.check_readable(view, ())
         require_unretired(view, key)
         at = now_or_clock(ledger, view, now)
         until = end_of(at, valid_for)
         earlier = _earlier_revocations(ledger, view, folder, url, key)
-        survey = Survey(ledger, view, terms, supplied, now, at, earlier, under)
+        survey = Survey(ledger, view, relied_on, supplied, now, at, earlier, under)
         revoked, runs = survey.take()
         reliable = [run["index"] for run in runs if run["status"] == "valid"]
         # Suspension first: whatever is revoked is suspended too, should the second write fail.
@@ -70,7 +70,7 @@ def write_status_lists(
             "revocation": status.revocation_bits(view.seal.seq, revoked, earlier),
         }
         result, written = stamp(PUBLISHED, view, under), []
-        place, issuer = place_of(view, terms, under.number), did_of(key.public)
+        place, issuer = place_of(view, relied_on, under.number), did_of(key.public)
         for purpose, content in bits.items():
             document = StatusList(issuer, url, purpose, place, at, until, pack(content))
             path = folder / list_file(purpose)

@@ -88,12 +88,12 @@ def _verify(
         raise RefusedError("name the issuers that you trust: anyone can sign a credential")
     if (ledger is None) != (policy is None) or (policy is None and (pin or profile)):
         raise RefusedError("to check it against a ledger, give both the ledger and --policy")
-    terms = None if policy is None else as_policy(policy)
+    relied_on = None if policy is None else as_policy(policy)
     about = Subject() if subject is None else _exact(subject)
     demands = CredentialDemands(
         to_time(now) if now else system_clock(),
         about.digest,
-        _expected_policy(expect_policy_digest, terms),
+        _expected_policy(expect_policy_digest, relied_on),
         allow_fixture,
         allow_unchecked_status,
         max_status_age // timedelta(milliseconds=1),
@@ -107,10 +107,10 @@ def _verify(
     if isinstance(credential, KyaCredential):
         return weigh_kyas(credential, demands, lists, against_ledger=ledger is not None)
     replay = None
-    if ledger and terms and terms.digest == credential.claims["relyingPolicyDigest"]:
-        replay = _Replayer(ledger, credential, terms, profile).run(pin, now)
+    if ledger and relied_on and relied_on.digest == credential.claims["relyingPolicyDigest"]:
+        replay = _Replayer(ledger, credential, relied_on, profile).run(pin, now)
         if about.agent:
-            about.require_one_build(ledger.view(about.needs), terms)
+            about.require_one_build(ledger.view(about.needs), relied_on)
     return weigh(credential, demands, lists, replay)
 
 

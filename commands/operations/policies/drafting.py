@@ -9,7 +9,7 @@ from ....ledger.format.shapes import ID, checked
 from ....ledger.ledger import Ledger
 from ....ledger.log.views import View
 from ....ledger.machine.files import writing
-from ....projections.answers.drafting.draft import DraftWishes, draft, draft_needs
+from ....projections.answers.drafting.draft import GivenBar, draft, draft_needs
 from ....projections.evidence.results import Result, place
 from ....projections.evidence.subjects import Subject
 from ....projections.render.text.policy_drafts import draft_toml
@@ -43,7 +43,7 @@ def draft_policy(
     if out is not None and Path(out).suffix.lower() == ".json":
         raise RefusedError(f"a drafted policy is TOML, so do not name it {out}; try kya.toml")
     subject = Subject(agent=checked(ID, agent, "the agent's name"), version=agent_version)
-    wishes = DraftWishes(
+    bar_given = GivenBar(
         None if pass_rate is None else as_pass_rate(pass_rate),
         None if pass_score is None else as_number(pass_score, "--pass-score"),
     )
@@ -53,7 +53,7 @@ def draft_policy(
         return draft_needs(view, subject, at)
 
     view = ledger.view(needs, head=head)
-    drafted = draft(view, subject, wishes, at)
+    drafted = draft(view, subject, bar_given, at)
     text = draft_toml(drafted)
     policy = parse_policy(text, "the draft")
     if out is not None:

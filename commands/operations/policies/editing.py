@@ -112,11 +112,11 @@ def accept_newest(
         policy = as_policy(path)
         verdict = currency(ledger, subject, policy.document, now=now).json
         changes = accepted_changes(policy, verdict["build"], verdict["requirements"], task)
-        for terms, change in changes:
+        for required, change in changes:
             if change["checks"]:
                 editor.accept_checks(change["checks"])
-            elif terms and change["questions"] and isinstance(editor, TomlEditor):
-                editor.accept_questions(terms, change["questions"])
+            elif required and change["questions"] and isinstance(editor, TomlEditor):
+                editor.accept_questions(required, change["questions"])
     return [change for _, change in changes]
 
 

@@ -88,10 +88,10 @@ class TomlEditor:
         if "evaluator" in entry:
             entry["evaluator"] = other["evaluatorDigest"]
 
-    def accept_questions(self, terms: TaskTerms, other: OtherQuestionsJson) -> None:
+    def accept_questions(self, required: TaskTerms, other: OtherQuestionsJson) -> None:
         written = cast(WrittenPolicy, parse_toml(self._file.text()))
         for entry, as_read in zip(self._file.tables("require"), written["require"], strict=True):
-            if "task" in as_read and task_terms(as_read, written) == terms:
+            if "task" in as_read and task_terms(as_read, written) == required:
                 entry["questions"], entry["min_items"] = other["questions"], other["items"]
 
     def text(self) -> str:

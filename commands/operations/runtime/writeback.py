@@ -84,9 +84,9 @@ def read(
             "; see `kya log --type request`"
         )
     view = ledger.view(lambda _view: [subject_stream(event.payload["subjectDigest"])], head=head)
-    terms = as_policy(policy)
-    terms.check_readable(view, view.all_events())
-    return Writeback(RuntimeTrust(view, terms, under), event, ledger.clock())
+    relied_on = as_policy(policy)
+    relied_on.check_readable(view, view.all_events())
+    return Writeback(RuntimeTrust(view, relied_on, under), event, ledger.clock())
 
 
 def decide(ledger: Ledger, request: str, policy: Document, decision: str, key: SigningKey) -> Json:

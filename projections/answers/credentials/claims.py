@@ -136,5 +136,5 @@ def _terms_digest(policy: Policy) -> str:
     unrevoked: dict[str, list[str]] = {"revokedSubjectDigests": [], "revokedEvidenceIds": []}
     if not policy.is_json:
         return digest({**policy.document, **unrevoked, "revokedVersions": []})
-    terms = {**policy.kya, **unrevoked}
-    return digest(terms if policy.document is policy.kya else {**policy.document, "policy": terms})
+    kya = {**policy.kya, **unrevoked}
+    return digest(kya if policy.document is policy.kya else {**policy.document, "policy": kya})

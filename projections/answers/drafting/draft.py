@@ -38,7 +38,7 @@ _LONGEST_PATTERN = 256  # UTF-16 units
 
 
 @dataclass(frozen=True)
-class DraftWishes:
+class GivenBar:
     pass_rate: Fraction | None = None
     pass_score: Fraction | None = None
 
@@ -47,7 +47,7 @@ def draft_needs(view: View, subject: Subject, now: str) -> Iterable[str]:
     return verdict_needs(_question(view, subject), now)(view)
 
 
-def draft(view: View, subject: Subject, wishes: DraftWishes, now: str) -> DraftJson:
+def draft(view: View, subject: Subject, bar_given: GivenBar, now: str) -> DraftJson:
     case = Case(view, _question(view, subject), now, live=False)
     build = build_name(case.manifest)
     runs = [run for run in case.runs if _is_sound(run, now)]
@@ -71,7 +71,7 @@ def draft(view: View, subject: Subject, wishes: DraftWishes, now: str) -> DraftJ
         "build": build,
         "signers": _signers(view, runs),
         "tasks": [
-            _task(run, runs, run.event.record_digest in tests, wishes, now) for run in models
+            _task(run, runs, run.event.record_digest in tests, bar_given, now) for run in models
         ],
         "observers": observers,
     }
@@ -106,12 +106,12 @@ def _models(runs: Sequence[TaskRun], now: str) -> list[TaskRun]:
 
 
 def _task(
-    run: TaskRun, runs: Sequence[TaskRun], is_tests: bool, wishes: DraftWishes, now: str
+    run: TaskRun, runs: Sequence[TaskRun], is_tests: bool, bar_given: GivenBar, now: str
 ) -> DraftedTask:
     results, ended = run.results, run.reached_its_end
     is_eval = not (is_tests or results.are_checks)
-    bar = (is_eval and wishes.pass_rate) or Fraction(1)  # 4
-    threshold = _threshold(results, wishes.pass_score)
+    bar = (is_eval and bar_given.pass_rate) or Fraction(1)  # 4
+    threshold = _threshold(results, bar_given.pass_score)
     skipped = sorted({item.id for item in results.items if item.outcome == "skipped" and ended})
     may_skip = skipped if is_tests and len(skipped) <= MAX_PATTERNS else []  # 5
     score = threshold["passScore"] if threshold else None

@@ -1,4 +1,4 @@
-"""A universe's setting (subject, policy, evaluator and time), and its outcome at one head."""
+"""A universe's question (subject, policy, evaluator and time), and its outcome at one head."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -30,12 +30,12 @@ UniverseEvent = Event[Universe | UniverseV2]
 
 
 @dataclass(frozen=True)
-class UniverseSetting:
+class PosedQuestion:
     question: Question
     now: str
 
     @classmethod
-    def of(cls, universe: Universe | UniverseV2) -> "UniverseSetting":
+    def of(cls, universe: Universe | UniverseV2) -> "PosedQuestion":
         subject, policy = Subject(universe["subjectDigest"]), Policy(universe["policy"])
         rules = rules_numbered(universe["rules"])
         return cls(
@@ -57,15 +57,15 @@ def with_keys_revoked(policy: Policy, key_ids: Iterable[str]) -> Policy:
 
 @dataclass(frozen=True)
 class UniverseOutcome:
-    """What `currency` says in one setting at one head, and `assess` if there is a KYA profile."""
+    """What `currency` says to one question at one head, and `assess` if there is a KYA profile."""
 
     case: Case
     assessment: Assessment | None
     verdict: Verdict
 
     @classmethod
-    def of(cls, view: View, setting: UniverseSetting) -> "UniverseOutcome":
-        asked, policy, now = setting.question, setting.question.policy, setting.now
+    def of(cls, view: View, posed: PosedQuestion) -> "UniverseOutcome":
+        asked, policy, now = posed.question, posed.question.policy, posed.now
         manifest = asked.manifest(view, now)
         subject = digest(manifest)
         _require_in_ledger(view, subject, policy)

@@ -27,11 +27,11 @@ _SYNTHETIC = b.Notice(
 
 
 def case_dossier(name: str, core: Evaluator, now: str) -> KyaDossier:
-    setting, mode = (
+    subject, mode = (
         ReferenceSubject(core, now, min_score=850, max_age_seconds=DAY // SECOND),
         CASES[name][0],
     )
-    inputs = setting.inputs(mode)
+    inputs = subject.inputs(mode)
     if name == "tampered":
         inputs["evidence"] = [
             {**receipt, "payload": {**receipt["payload"], "outcome": "pass"}}
@@ -39,7 +39,7 @@ def case_dossier(name: str, core: Evaluator, now: str) -> KyaDossier:
         ]
     if name == "revoked":
         inputs["policy"]["revokedSubjectDigests"] = [digest(inputs["manifest"])]
-    return dossier_of_inputs(inputs, Support(setting.run(mode).observations, core))
+    return dossier_of_inputs(inputs, Support(subject.run(mode).observations, core))
 
 
 def cases_page(core: Evaluator, now: str) -> b.Page:

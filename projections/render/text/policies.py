@@ -54,7 +54,7 @@ def _demands(policy: Policy) -> Iterator[Row]:
 
 def _requirement(each: TaskRequirement, policy: Policy) -> str:
     score, sure = each.pass_score, each.confidence
-    terms = (
+    demands = (
         f"{percent(each.pass_rate)} " + ("pass" if score is None else f"score {number(score)}+"),
         sure and f"{percent(sure)} sure",
         each.min_items > 1 and f"{each.min_items} items or more",
@@ -67,7 +67,7 @@ def _requirement(each: TaskRequirement, policy: Policy) -> str:
         each.allows_edits and "edited scores allowed",
     )
     name = f"{each.task} ({each.scorer})" if each.scorer else each.task
-    return f"{name}: {'; '.join(str(term) for term in terms if term)}"
+    return f"{name}: {'; '.join(str(demand) for demand in demands if demand)}"
 
 
 def _keys_and_revocations(policy: Policy) -> Iterator[Row]:
