@@ -7,13 +7,10 @@ import click
 
 from ...ledger.format.canonical import Json
 from ...ledger.records.kya import MANIFEST_SHAPE, PROFILE_SHAPE
-from ...projections.evidence.builds import UNSPECIFIED
 from ...projections.render.text.layout import table
 from ..operations.campaigns.measures import Measure, by_harness, by_suite
-from ..operations.campaigns.planning import as_deadline, plan_campaign
-from ..operations.campaigns.suites import keep_suite
+from ..operations.campaigns.planning import as_deadline
 from ..support.arguments import as_document
-from ..support.starters import starter_manifest
 from .flags import option
 from .importing import log_options
 from .invocation import Invocation, writes
@@ -77,14 +74,16 @@ def plan(invocation: Invocation, **flags: Any) -> None:
     measure = _measure(invocation, flags)
     deadline = _deadline(flags["deadline"], invocation.clock())
     if flags["agent"]:
-        manifests = [measure.manifest or _drafted(flags, invocation.clock())]
+        manifests = [
+            measure.manifest_of(
+                flags["agent"], flags["agent_version"], flags["model"], invocation.clock()
+            )
+        ]
     else:
         manifests = [as_document(path, MANIFEST_SHAPE, "manifest") for path in flags["manifests"]]
-    result = plan_campaign(
+    result = measure.plan(
         ledger,
         manifests,
-        measure.profile,
-        measure.evaluator,
         attempts=flags["attempts"],
         policy=flags["policy"],
         name=flags["name"],
@@ -93,8 +92,6 @@ def plan(invocation: Invocation, **flags: Any) -> None:
         reuse_manifests=bool(flags["agent"]),
         key=key,
     ).json
-    if measure.suite:
-        keep_suite(ledger, measure.suite)
     invocation.show(result, _text(result, measure, invocation))
 
 
@@ -140,11 +137,6 @@ def _of_another_harness(flags: Mapping[str, Any], profile: Json | None) -> Measu
     if bool(profile) == bool(flags["checks"]):
         raise click.UsageError("Name its checks with either --check or --profile.")
     return by_harness(flags["evaluator"] or flags["harness"], profile, flags["checks"])
-
-
-def _drafted(flags: Mapping[str, Any], now: str) -> Json:
-    version, model = flags["agent_version"] or UNSPECIFIED, flags["model"] or UNSPECIFIED
-    return starter_manifest(flags["agent"], now, version=version, model=model)
 
 
 def _deadline(given: str, now: str) -> str:

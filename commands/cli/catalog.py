@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 from ...ledger.records.catalog import DEFAULT_CATALOG
-from ...projections.render.text.layout import table
+from ...projections.render.text.recordings import snapshot_text
 from ..operations.runtime.catalogs import snapshot_datahub, snapshot_file
 from .flags import option
 from .invocation import Invocation, writes
@@ -41,12 +41,4 @@ def catalog(invocation: Invocation, file: Path | None, name: str, **flags: Any) 
         require_flags(flags, "Without a FILE, this", ["datahub"], ["dataset", "platform"])
         chosen = {"datasets": flags["dataset"], "platform": flags["platform"]}
         result = snapshot_datahub(ledger, flags["datahub"], **chosen, name=name, key=key).json
-    deprecated = result["deprecated"]
-    rows = [
-        ("catalog", f"{name} ({result['format']})"),
-        ("failed", result["failure"] and f"{result['failure']}; answers that need it are UNKNOWN"),
-        ("assets", f"{result['assets']}, of which {len(deprecated)} deprecated"),
-        ("deprecated", ", ".join(deprecated[:8]) or None),
-        ("head", result["head"]),
-    ]
-    invocation.show(result, table(rows), yes=not result["failure"])
+    invocation.show(result, snapshot_text(result), yes=not result["failure"])

@@ -23,7 +23,6 @@ def doctor(invocation: Invocation, **flags: Any) -> None:
     \b
     kya doctor --subject analyst@1.3 --policy policy.json
     """
-    checks = list(Doctor(invocation.ledger, invocation.key, **flags).examine())
-    healthy = all(check["state"] != "problem" for check in checks)
-    lines = table([*check.values()] for check in checks)
-    invocation.show({"healthy": healthy, "checks": checks}, lines, yes=healthy)
+    result = Doctor(invocation.ledger, invocation.key, **flags).examine()
+    lines = table((each["check"], each["state"], each["detail"]) for each in result["checks"])
+    invocation.show(result, lines, yes=result["healthy"])

@@ -6,8 +6,9 @@ from typing import Literal
 import click
 
 from ...projections.evidence.results import place
+from ...projections.render.text.copies import bundle_text
 from ...projections.render.text.layout import completeness, head_row, table
-from ..operations.slices import slice_needs
+from ..operations.slices import export_bundle, slice_needs
 from .flags import option
 from .invocation import Invocation, reads
 from .options import head_option, refuse_both
@@ -59,27 +60,10 @@ def export_(
             "--policy is for --format sqlite or csv; a bundle holds all records."
         )
     refuse_both(subject, campaign)
-    ledger = invocation.ledger()
-    needs = slice_needs(subject, campaign)
-    exported = ledger.export(out, needs, head=head, pin=pin, originals=with_originals)
-    result = {
-        **place(exported.view),
-        "out": str(out),
-        "whole": needs is None,
-        "events": exported.events,
-        "originals": exported.originals,
-        "originalsLacking": len(exported.lacking) if with_originals else None,
-    }
-    what = "the whole ledger" if needs is None else "a slice"
-    lines = [
-        f"Wrote {what} to {out}: {exported.events} events, {exported.originals} original(s).",
-        *table([head_row(result)]),
-    ]
-    if exported.lacking:
-        lines.append(
-            f"It lacks {len(exported.lacking)} original(s) that its records name, such as "
-            f"{exported.lacking[0]}. They were erased, or are kept elsewhere."
-        )
+    result, lacking = export_bundle(
+        invocation.ledger(), out, subject, campaign, head=head, pin=pin, originals=with_originals
+    )
+    lines = list(bundle_text(result, lacking))
     if subject is None:
         lines.append(f"An auditor runs: {command_line('replay', result['head'], '--ledger', out)}")
     return invocation.show(result, lines)

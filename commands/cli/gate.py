@@ -1,6 +1,5 @@
 """The modes of `kya check`, and what it tells GitHub Actions."""
 
-import os
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -8,9 +7,8 @@ from typing import Any
 import click
 
 from ...ledger.format.canonical import Json, digest
-from ...ledger.format.errors import KyaError, RefusedError, VerificationError
+from ...ledger.format.errors import KyaError, VerificationError
 from ...ledger.format.shapes import checked
-from ...ledger.format.times import system_clock
 from ...ledger.machine.files import read_json
 from ...ledger.records.kya import MANIFEST_SHAPE, PROFILE_SHAPE
 from ...profiles import core_profile
@@ -19,6 +17,7 @@ from ...projections.kya.gate_outcome import SYSTEM_CLOCK, GateOutcome, Pins, sho
 from ...projections.render.github import report as github
 from ...projections.render.github.verdicts import outcome_of
 from ..operations import verdicts
+from ..operations.gates import ExpectedDigests, refuse_links
 from ..operations.kya_files import kya_policy
 from ..operations.scores import read_indented
 from ..support.arguments import as_document, as_policy
@@ -66,15 +65,8 @@ def _over_a_ledger(invocation: Invocation, flags: Flags) -> tuple[GateOutcome, l
     optional = [*_PINNING, *_OF_A_QUESTION, "assessment"]
     require_flags(flags, "A gate over a ledger", ["subject", "policy"], optional)
     policy = as_policy(flags["policy"])
-    # A policy that names its evaluator pins it as well as a flag could.
-    evaluator = flags["expect_evaluator_digest"] or policy.evaluator
-    kinds = ("policy", "evaluator") if policy.has_profile else ("policy",)
-    pins = _pins({**flags, "expect_evaluator_digest": evaluator}, *kinds)
-    pins.check(policy=policy.digest)
     question = {name: flags[name] for name in _OF_A_QUESTION}
-    if expected := flags["expect_evaluator_digest"]:
-        pins.check(evaluator=flags["evaluator"] or expected)
-        question["evaluator"] = expected
+    pins, question["evaluator"] = _expected(flags).hold(policy, flags["evaluator"])
     if flags["assessment"]:
         question["assessment"] = showable(read_assessment(flags["assessment"]))
     verdict = verdicts.check(
@@ -91,7 +83,7 @@ def _over_files(invocation: Invocation, flags: Flags) -> GateOutcome:
     if flags["assessment"]:
         own = ["expect_assessment_digest", "allow_unpinned_assessment"]
         _take(invocation, flags, ["assessment", "manifest", "policy"], own)
-        pins = _pins(flags, "policy", "evaluator", "assessment")
+        pins = _expected(flags).pins("policy", "evaluator", "assessment")
         return _gate(invocation, flags, pins, None).currency_only(
             read_assessment(flags["assessment"]),
             as_document(flags["manifest"], MANIFEST_SHAPE, "manifest"),
@@ -99,7 +91,7 @@ def _over_files(invocation: Invocation, flags: Flags) -> GateOutcome:
             _incidents(flags),
         )
     inputs = _inputs(invocation, flags)
-    gate = _gate(invocation, flags, _pins(flags, "policy", "evaluator"), inputs.get("now"))
+    gate = _gate(invocation, flags, _expected(flags).pins("policy", "evaluator"), inputs.get("now"))
     return gate.assess_and_currency(inputs, _incidents(flags))
 
 
@@ -126,33 +118,16 @@ def _take(invocation: Invocation, flags: Flags, needed: Sequence[str], own: Sequ
     require_file_mode(invocation, flags, needed, [*_EITHER_FILE_MODE, *own])
     for value in flags.values():
         if isinstance(value, Path):
-            _refuse_links(value)
+            refuse_links(value)
 
 
-def _refuse_links(path: Path) -> None:
-    """The change under test makes these files, and could point them anywhere on the runner."""
-    if path.is_symlink() or (path.exists() and not path.is_file()):
-        raise RefusedError(f"{path} is a link or no regular file; a gate reads only plain files")
-    here = Path.cwd()
-    spelled, real = Path(os.path.normpath(here / path)), Path(os.path.realpath(path))
-    if spelled.is_relative_to(here) and not real.is_relative_to(here):
-        raise RefusedError(f"{path} leads out of the working directory through a link")
-
-
-def _pins(flags: Flags, *kinds: str) -> Pins:
-    pins = Pins({kind: flags[f"expect_{kind}_digest"] for kind in kinds})
-    if flags["require_pins"]:
-        pins.require_all()
-    return pins
+def _expected(flags: Flags) -> ExpectedDigests:
+    given = {kind: flags[f"expect_{kind}_digest"] for kind in ("policy", "evaluator", "assessment")}
+    return ExpectedDigests(given, flags["require_pins"])
 
 
 def _gate(invocation: Invocation, flags: Flags, pins: Pins, inputs_now: str | None) -> FileGate:
-    if invocation.now:
-        now, source = invocation.now, "flag"
-    elif inputs_now and (flags["allow_inputs_clock"] or not flags["require_pins"]):
-        now, source = inputs_now, "inputs-file"
-    else:
-        now, source = system_clock(), SYSTEM_CLOCK
+    now, source = _expected(flags).time(invocation.now, inputs_now, flags["allow_inputs_clock"])
     return FileGate(
         pins=pins,
         fail_on=flags["fail_on"] or "unreliable",

@@ -1,18 +1,17 @@
 """`kya import`."""
 
-from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 import click
 
-from ...ledger.format.canonical import Json
+from ...projections.answers.next_steps import can_be_gated, rate_to_draft
 from ...projections.campaigns.import_forms import ImportReport
 from ...projections.render.text.imports import import_text
 from ...projections.render.text.kya_campaigns import stored_text
-from ...projections.render.text.layout import counted, table
-from ..connectors.logs.readers import holds_only_calls
-from ..operations.campaigns.kya_campaigns import holds_campaign_file, store
+from ...projections.render.text.recordings import calls_text
+from ..operations.campaigns.kya_campaigns import store
+from ..operations.import_kinds import kind_of_import
 from ..operations.imports.importer import import_log
 from .flags import option
 from .invocation import Invocation, writes
@@ -82,17 +81,18 @@ def import_(invocation: Invocation, paths: tuple[Path, ...], **flags: Any) -> No
     kya import results.csv --agent bot --column id=case --column pass=correct
     kya import traces.json --agent analyst --agent-version 1.3
     """
-    file, is_alone = paths[0], len(paths) == 1
-    if is_alone and holds_campaign_file(file):
+    kind = kind_of_import(paths, tool_calls=flags["tool_calls"], has_columns=bool(flags["columns"]))
+    if kind == "campaign-file":
         require_flags(flags, "Storing a KYA campaign file", [])
-        stored = store(invocation.ledger(), file, key=invocation.key()).json
+        stored = store(invocation.ledger(), paths[0], key=invocation.key()).json
         invocation.show(stored, stored_text(stored), yes=stored["valid"])
         return
     ledger = invocation.ledger()
-    if flags.pop("tool_calls") or (is_alone and not flags["columns"] and holds_only_calls(file)):
-        if not is_alone:
+    del flags["tool_calls"]
+    if kind == "tool-calls":
+        if len(paths) > 1:
             raise click.UsageError("--tool-calls takes one log.")
-        _import_calls(invocation, file, flags)
+        _import_calls(invocation, paths[0], flags)
         return
     require_flags({name: flags.pop(name) for name in _CALL_FLAGS}, "An eval log's import", [])
     result = import_log(ledger, paths, **flags, key=invocation.key())
@@ -121,12 +121,11 @@ def _where_kept(invocation: Invocation) -> list[str]:
 
 def _next_step(report: ImportReport) -> tuple[object, ...]:
     if _POLICY.exists():
-        if "@" not in report["build"]:  # a gate refuses a build that has no version
+        if not can_be_gated(report["build"]):
             return "currency", "--subject", report["build"], "--policy", _POLICY
         held = ("--pin", _PIN) if _PIN.exists() else ("--head", report["head"])
         return "check", "--subject", report["build"], "--policy", _POLICY, *held
-    rates = {log["passRate"] for log in report["logs"] if log["format"] != "junit"}
-    bar = ("--pass-rate", min(rates - {"1"}, default="0.85")) if rates else ()
+    bar = ("--pass-rate", rate) if (rate := rate_to_draft(report)) else ()
     return "policy", "draft", "--agent", report["agent"], *bar, "--out", _POLICY
 
 
@@ -142,22 +141,6 @@ def _import_calls(invocation: Invocation, file: Path, flags: dict[str, Any]) -> 
     ledger, key = invocation.ledger(), invocation.key()
     result = import_trace(ledger, file, flags["manifest"] or name, **given, key=key).json
     kept = _where_kept(invocation) if result["status"] != "repeated" else []
-    invocation.show(result, [*_calls_text(result, invocation), *kept])
-
-
-def _calls_text(result: Json, invocation: Invocation) -> Iterator[str]:
-    if result["status"] == "repeated":
-        yield "Nothing changed: these calls are already in the ledger."
-    else:
-        yield "Imported tool calls ({format}) for {agent} {version}.".format_map(result)
-    not_run, unread = result["notRun"], result["unreadArguments"]
-    rows = [
-        ("calls", counted(result["counts"])),
-        ("also", f"{not_run} request(s) by the model that no tool ran" if not_run else None),
-        ("unknown", f"{unread} had arguments or SQL that could not be read" if unread else None),
-        *(("note", note) for note in result["notes"]),
-        *((name, result[name]) for name in ("subject", "head")),
-    ]
-    yield from table(rows)
     asked = "--subject", result["files"]["manifest"], "--policy", result["files"]["policy"]
-    yield f"Next: {invocation.suggest('detect', *asked)}"
+    next_step = f"Next: {invocation.suggest('detect', *asked)}"
+    invocation.show(result, [*calls_text(result), next_step, *kept])

@@ -1,6 +1,5 @@
 """`kya probe` and `kya inspect`. Both print JSON, as KYA's do, and neither reads a ledger."""
 
-from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
@@ -76,8 +75,7 @@ def inspect(
     result = inventory.inspect(folder, invocation.now or system_clock(), declared, include)
     if accountable_party is not None:
         inventory.name_accountable_party(result["manifest"], accountable_party)
-    wanted = [(out, result), (manifest_out, result["manifest"])]
-    _write_all([(path, value) for path, value in wanted if path])
+    inventory.write_inventory(result, out, manifest_out)
     print_json(result)
     for error in result["inventory"]["errors"]:
         warn(f"{error['path']} is not in the manifest: {error['reason']}")
@@ -85,12 +83,3 @@ def inspect(
         warn("No file was hashed, so the manifest is not tied to any code. See --include.")
     if manifest_out:
         warn(f"Next: {command_line('campaign', 'plan', '--manifest', manifest_out)}")
-
-
-def _write_all(files: list[tuple[Path, Any]]) -> None:
-    """A refusal leaves nothing behind, so that the same command can be typed again."""
-    with ExitStack() as undo:
-        for path, value in files:
-            write_json(path, value)
-            undo.callback(path.unlink)
-        undo.pop_all()

@@ -1,18 +1,14 @@
 """`kya mirror`."""
 
-import os
-import time
 from datetime import timedelta
-from functools import partial
 from pathlib import Path
 
 import click
 
-from ...ledger import Mirrored
 from ...ledger.format.errors import StorageError
-from ...ledger.machine.addresses import DEFAULT_FOLDER
-from ...projections.evidence.results import place
-from ...projections.render.text.layout import completeness, head_row, table
+from ...projections.render.text.copies import mirrored_text
+from ...projections.render.text.layout import completeness
+from ..operations.mirrors import follow_ledger, mirror_ledger
 from .flags import option
 from .invocation import Invocation, json_option, pass_invocation, usable
 from .options import pin_option
@@ -46,28 +42,13 @@ def mirror(
     if not every:
         raise click.UsageError("--every is at least 1s.")
     invocation.ledger_flag, to = source, usable(dest)
-    home = os.environ.get("KYA_HOME") or DEFAULT_FOLDER
-    copy = partial(invocation.ledger().mirror, to.full, pin=pin, home=home)
-    _report(invocation, copy(), to.shown, first=True)
-    while follow:
-        time.sleep(every.total_seconds())
-        try:
-            mirrored = copy()
-        except StorageError as error:
-            warn(f"kya: {error}; trying again")
-            continue
-        if mirrored.events or mirrored.originals:
-            _report(invocation, mirrored, to.shown, first=False)
+    ledger = invocation.ledger()
+    first = mirror_ledger(ledger, to, pin).json
+    invocation.show(first, [*mirrored_text(first), *completeness(first)])
+    if follow:
+        for copied in follow_ledger(ledger, to, pin, every, _report_outage):
+            invocation.show(copied.json, mirrored_text(copied.json))
 
 
-def _report(invocation: Invocation, mirrored: Mirrored, dest: str, *, first: bool) -> None:
-    result = {
-        **place(mirrored.view),
-        "to": dest,
-        "events": mirrored.events,
-        "originals": mirrored.originals,
-    }
-    originals = f" and {mirrored.originals} original(s)" if mirrored.originals else ""
-    said = f"Verified and copied {mirrored.events} event(s){originals} to {dest}."
-    caveat = completeness(result) if first else []
-    invocation.show(result, [said, *table([head_row(result)]), *caveat])
+def _report_outage(error: StorageError) -> None:
+    warn(f"kya: {error}; trying again")

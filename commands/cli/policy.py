@@ -13,6 +13,7 @@ from ...ledger.proofs.notes import NoteKey
 from ...ledger.records.kya import PROFILE_SHAPE, ROLES, SOURCES
 from ...ledger.records.runtime import RUNGS
 from ...projections.answers.drafting.forms import DraftJson
+from ...projections.answers.next_steps import can_be_gated
 from ...projections.render.text.policies import accepted_line, policy_lines
 from ...projections.render.text.policy_drafts import draft_lines
 from ..operations.imports.choices import as_number, as_pass_rate
@@ -46,7 +47,7 @@ def policy() -> None:
 @option("--head")
 @now_option
 @reads
-def draft(invocation: Invocation, agent: str, out: Path, **wishes: Any) -> None:
+def draft(invocation: Invocation, agent: str, out: Path, **flags: Any) -> None:
     """Write a first policy from what a build ran.
 
     It requires each task at its present size, and trusts the granted keys that signed the runs.
@@ -54,11 +55,15 @@ def draft(invocation: Invocation, agent: str, out: Path, **wishes: Any) -> None:
     \b
     kya policy draft --agent support-bot --pass-rate 0.85 --out kya.toml
     """
-    result = draft_policy(invocation.ledger(), agent, out=out, now=invocation.now, **wishes).json
-    at_head = ("--head", wishes["head"]) if wishes["head"] else ()
+    result = draft_policy(invocation.ledger(), agent, out=out, now=invocation.now, **flags).json
+    at_head = ("--head", flags["head"]) if flags["head"] else ()
     pin = invocation.suggest("pin", *at_head, "--out", "gate.pin")
     gate = ("--subject", result["build"], "--policy", out)
-    ask = ("check", *gate, "--pin", "gate.pin") if "@" in result["build"] else ("currency", *gate)
+    ask = (
+        ("check", *gate, "--pin", "gate.pin")
+        if can_be_gated(result["build"])
+        else ("currency", *gate)
+    )
     steps = [f"Next: {pin}", f"      {invocation.suggest(*ask)}"]
     invocation.show(result, [*draft_lines(cast(DraftJson, result), str(out)), "", *steps])
 

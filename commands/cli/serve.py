@@ -1,11 +1,8 @@
 """`kya serve`."""
 
 import gc
-import logging
 import os
 import re
-import signal
-import sys
 from contextlib import closing
 from datetime import timedelta
 
@@ -75,7 +72,7 @@ def serve(
     require_extra("server", "fastapi", "uvicorn", "prometheus_client")
     from ..server.allocator import return_freed_memory
     from ..server.app import create_app
-    from ..server.connections import listen, server_for
+    from ..server.connections import listen, serve_until_stopped, url_of
 
     return_freed_memory()
     token = _token(host, public)
@@ -85,17 +82,14 @@ def serve(
     if not read_only:
         _require_sealing(ledger, view)
     with closing(listen(host, port)) as listener:
-        url = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
+        url = url_of(host, listener)
         lines = [f"Serving {ledger.name} at {url}{', read-only' * read_only}."]
         if not read_only and not view.authority.writers:
             grant = invocation.suggest("key", "grant", "KEY", "--name", "NAME")
             lines.append(f"No key may write yet. Grant one: {grant}")
         invocation.show({**place(view), "url": url}, lines)
-        logging.basicConfig(stream=sys.stderr, format="%(asctime)s %(levelname)s %(message)s")
-        # uvicorn finishes its requests and raises the signal again; the ledger must close first.
-        signal.signal(signal.SIGTERM, lambda _number, _frame: sys.exit(0))
         gc.freeze()  # or each full collection would walk all that the libraries have loaded
-        server_for(app).run([listener])
+        serve_until_stopped(app, listener)
 
 
 def _token(host: str, public: bool) -> str | None:

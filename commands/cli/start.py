@@ -6,7 +6,6 @@ from tempfile import TemporaryDirectory
 import click
 
 from ...ledger.machine.keyfiles import DEFAULT_KEY, load_public_key
-from ...projections.evidence.results import place
 from ...projections.render.text.layout import table
 from .flags import option
 from .invocation import Invocation, json_option, now_option, pass_invocation, reads
@@ -32,8 +31,7 @@ def init(
     kya init
     kya init evidence --origin example.org/evals --recovery-key offline.pub
     """
-    from ..operations.new_ledgers import begin
-    from ..support.evaluators import core_evaluator_digest
+    from ..operations.new_ledgers import start_ledger
 
     if folder == "":
         raise click.BadParameter("it is empty.", param_hint="'[DIR]'")
@@ -43,21 +41,13 @@ def init(
         invocation.ledger_flag = folder
     address, home = invocation.address, invocation.location
     recovery = None if recovery_key is None else load_public_key(Path(recovery_key))
-    with begin(address, home, origin, recovery, invocation.clock) as ledger:
-        view, assessor = ledger.view(), ledger.keys.load()
-    result = {
-        **place(view),
-        "out": str(home.resolve()),
-        "key": assessor.id,
-        "evaluatorDigest": core_evaluator_digest(),
-        "status": "unmeasured",
-        "next": invocation.suggest("import", "LOG", "--agent", "NAME"),
-    }
+    started = start_ledger(address, home, origin, recovery, invocation.clock)
+    result = {**started.json, "next": invocation.suggest("import", "LOG", "--agent", "NAME")}
     rows = [
         ("ledger", result["ledger"]),
-        ("your key", f"{assessor.id} ({invocation.keys.path(DEFAULT_KEY)})"),
+        ("your key", f"{result['key']} ({invocation.keys.path(DEFAULT_KEY)})"),
         ("evaluator", f"{result['evaluatorDigest']} (the core scenarios)"),
-        ("head", view.head),
+        ("head", started.head),
     ]
     lines = [
         f"Started a ledger in {address}. Back up {invocation.keys.folder}, and keep it private.",

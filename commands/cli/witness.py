@@ -1,9 +1,6 @@
 """`kya witness`."""
 
-import logging
 import re
-import signal
-import sys
 from contextlib import closing
 from pathlib import Path
 
@@ -129,17 +126,15 @@ def serve(invocation: Invocation, folder: Path, port: int, host: str) -> None:
     require_posix("`kya witness serve`")
     require_extra("server", "fastapi", "uvicorn", "prometheus_client")
     from ..operations.transparency.witness import Witness
-    from ..server.connections import listen, server_for
+    from ..server.connections import listen, serve_until_stopped, url_of
     from ..server.witness import witness_app
 
     found = WitnessFolder(folder)
     with closing(Witness(found)) as serving, closing(listen(host, port)) as listener:
-        url = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
+        url = url_of(host, listener)
         line = f"Witness {found.key.name} is at {url}, following {len(found.logs())} log(s)."
         invocation.show({"key": str(found.key), "url": url}, [line])
-        logging.basicConfig(stream=sys.stderr, format="%(asctime)s %(levelname)s %(message)s")
-        signal.signal(signal.SIGTERM, lambda _number, _frame: sys.exit(0))
-        server_for(witness_app(serving)).run([listener])
+        serve_until_stopped(witness_app(serving), listener)
 
 
 @witness.command()

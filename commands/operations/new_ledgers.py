@@ -12,6 +12,8 @@ from ...ledger.machine.addresses import Address
 from ...ledger.records.kya import MANIFEST
 from ...ledger.stores.sqlite import DATABASE
 from ...profiles import core_profile
+from ...projections.evidence.results import Result, place
+from ..support.evaluators import core_evaluator_digest
 from ..support.report_files import require_absent, write_documents
 from ..support.starters import SAMPLE_SCOPE, starter_policy
 
@@ -57,13 +59,13 @@ def require_unused(folder: Path, documents: list[str]) -> None:
     require_absent(folder, documents)
 
 
-def begin(
+def start_ledger(
     address: Address,
     folder: Path,
     origin: str | None,
     recovery_key: PublicKey | None,
     clock: Callable[[], str],
-) -> Ledger:
+) -> Result:
     """`folder` gets the keys and the files. Unless the address is a database, it is that too."""
     documents = {
         "manifest": sample_manifest("agent:unmeasured", "unverified", clock()),
@@ -75,8 +77,16 @@ def begin(
         require_unused(folder, [f"{name}.json" for name in documents])
     else:  # one folder can go with several databases, and keeps the files that it has
         documents = {n: d for n, d in documents.items() if not (folder / f"{n}.json").exists()}
-    ledger = Ledger.create(
+    with Ledger.create(
         address.full, home=folder, origin=origin, recovery_key=recovery_key, clock=clock
-    )
-    write_documents(folder, documents)
-    return ledger
+    ) as ledger:
+        write_documents(folder, documents)
+        return Result(
+            {
+                **place(ledger.view()),
+                "out": str(folder.resolve()),
+                "key": ledger.keys.load().id,
+                "evaluatorDigest": core_evaluator_digest(),
+                "status": "unmeasured",
+            }
+        )

@@ -14,6 +14,7 @@ from ...projections.answers.period.forms import PERIOD_REPORT, PeriodReportJson
 from ...projections.answers.period.report import PeriodQuestion, period_report
 from ...projections.evidence.policy import Policy
 from ...projections.evidence.rules import rules_numbered
+from ...projections.kya.comparing import differing_members
 from ...projections.render.dossier.page_checks import (
     Edition,
     page_files,
@@ -104,8 +105,7 @@ def verify_period(
     unchecked = ["timestamps"] if stated is not None and not times else []
     ours = untyped(rebuilt)
     # Nobody can check whether its maker held a pin.
-    names = (claimed.keys() | ours.keys()) - {"completeness", *unchecked}
-    if differing := sorted(name for name in names if claimed.get(name, ...) != ours.get(name, ...)):
+    if differing := differing_members(claimed, ours, ["completeness", *unchecked]):
         raise RefusedError(f"the report differs from the ledger in {', '.join(differing):.200}")
     outcome: PeriodOutcome = {
         "head": view.head,

@@ -1,9 +1,11 @@
-"""Which streams a slice must hold, so that its reader can ask under any policy."""
+"""Export a bundle. A slice holds the streams that let its reader ask under any policy."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from pathlib import Path
 
-from ...ledger.format.canonical import digest
+from ...ledger.format.canonical import Json, digest
 from ...ledger.format.times import SECOND, millis
+from ...ledger.ledger import Ledger
 from ...ledger.log.views import Needs, View
 from ...ledger.proofs.streams import agent_stream, campaign_stream, subject_stream
 from ...ledger.records.campaign import ENDING, PLAN
@@ -13,11 +15,36 @@ from ...projections.answers.scores.campaign import score_needs
 from ...projections.campaigns.accounts import require_plan
 from ...projections.evidence.builds import manifests_of, same_build
 from ...projections.evidence.documents import documents_named_by
+from ...projections.evidence.results import place
 from ...projections.evidence.rules import NEWEST
 from ...projections.evidence.subjects import Subject, unknown_manifest
 from ...projections.runtime.catalog import catalog_needs
 from ...projections.witnesses import witness_needs
 from ..support.arguments import as_subject
+
+
+def export_bundle(
+    ledger: Ledger,
+    out: Path,
+    subject: str | None,
+    campaign: str | None,
+    *,
+    head: str | None,
+    pin: Path | None,
+    originals: bool,
+) -> tuple[Json, Sequence[str]]:
+    """Return what was written, and the originals that its records name and it lacks."""
+    needs = slice_needs(subject, campaign)
+    exported = ledger.export(out, needs, head=head, pin=pin, originals=originals)
+    result = {
+        **place(exported.view),
+        "out": str(out),
+        "whole": needs is None,
+        "events": exported.events,
+        "originals": exported.originals,
+        "originalsLacking": len(exported.lacking) if originals else None,
+    }
+    return result, exported.lacking
 
 
 def slice_needs(subject: str | None, campaign: str | None) -> Needs | None:

@@ -5,9 +5,12 @@ newcomer. Here every wait for a client has a deadline, and whoever keeps us wait
 """
 
 import asyncio
+import logging
 import os
 import resource
+import signal
 import socket
+import sys
 from collections import Counter
 from typing import Any, Literal
 
@@ -38,6 +41,17 @@ def listen(host: str, port: int) -> socket.socket:
     # Accepted connections inherit this. Without it, each reply's body waits for a delayed ACK.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     return listener
+
+
+def url_of(host: str, listener: socket.socket) -> str:
+    return f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
+
+
+def serve_until_stopped(app: ASGIApp, listener: socket.socket) -> None:
+    logging.basicConfig(stream=sys.stderr, format="%(asctime)s %(levelname)s %(message)s")
+    # uvicorn finishes its requests and raises the signal again; the caller must still clean up.
+    signal.signal(signal.SIGTERM, lambda _number, _frame: sys.exit(0))
+    server_for(app).run([listener])
 
 
 def server_for(app: ASGIApp) -> uvicorn.Server:

@@ -2,8 +2,9 @@
 
 from collections.abc import Callable, Iterator
 from functools import partial
+from typing import Literal, TypedDict
 
-from ....ledger.format.canonical import Json, digest
+from ....ledger.format.canonical import digest
 from ....ledger.format.errors import KyaError, RefusedError, VerificationError
 from ....ledger.format.keys import SigningKey
 from ....ledger.ledger import Ledger
@@ -16,6 +17,17 @@ from ....projections.runtime.standing import RuntimeTrust
 from ...connectors.catalogs.datahub import DataHub
 from ...support.arguments import Document, as_policy, as_subject
 from .outbox import Outbox
+
+
+class SetUpCheck(TypedDict):
+    check: str
+    state: Literal["ok", "problem", "not checked"]
+    detail: str
+
+
+class Diagnosis(TypedDict):
+    healthy: bool
+    checks: list[SetUpCheck]
 
 
 class Doctor:
@@ -32,7 +44,11 @@ class Doctor:
         self._ledger, self._key = ledger, key
         self._policy, self._subject, self._server = policy or "", subject or "", server or ""
 
-    def examine(self) -> Iterator[Json]:
+    def examine(self) -> Diagnosis:
+        checks = list(self._checks())
+        return {"healthy": all(each["state"] != "problem" for each in checks), "checks": checks}
+
+    def _checks(self) -> Iterator[SetUpCheck]:
         given = {"--policy": self._policy, "--subject": self._subject, "--datahub": self._server}
         checks: list[tuple[str, Callable[[], str], list[str]]] = [
             ("ledger", self._opens, []),

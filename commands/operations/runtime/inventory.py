@@ -3,6 +3,7 @@
 import os
 import re
 import stat
+from contextlib import ExitStack
 from dataclasses import dataclass
 from datetime import timedelta
 from pathlib import Path
@@ -11,6 +12,7 @@ from ....ledger.format.canonical import Json, digest, sha256
 from ....ledger.format.errors import RefusedError
 from ....ledger.format.shapes import checked
 from ....ledger.format.times import SECOND, later
+from ....ledger.machine.files import write_json
 from ....ledger.records.kya import MANIFEST_SHAPE
 from ...connectors.agents.limits import Limits
 from ...connectors.agents.processes import Processes
@@ -104,6 +106,16 @@ def name_accountable_party(manifest: Json, party: str) -> None:
     kind, _, ref = party.partition(":")
     manifest["principal"]["accountableParty"] = {"kind": kind, "ref": ref}
     checked(MANIFEST_SHAPE, manifest, "--accountable-party KIND:REF")
+
+
+def write_inventory(result: Json, out: Path | None, manifest_out: Path | None) -> None:
+    """A refusal leaves nothing behind, so that the same command can be typed again."""
+    with ExitStack() as undo:
+        for path, value in (out, result), (manifest_out, result["manifest"]):
+            if path:
+                write_json(path, value)
+                undo.callback(path.unlink)
+        undo.pop_all()
 
 
 def _included(root: Path, names: tuple[str, ...]) -> dict[str, Json]:

@@ -119,6 +119,11 @@ def evaluate() -> Json:
     return {"synthetic": True, "cases": cases, "right": right, "accuracy": accuracy}
 
 
+def are_all_right(result: Json) -> bool:
+    """Only the detectors must be. The baseline is there to be wrong."""
+    return bool(result["right"]["evidence"] == len(result["cases"]))
+
+
 @contextmanager
 def _scene() -> Iterator[_Scene]:
     with (

@@ -105,7 +105,7 @@ def test_require_pins_names_those_of_the_mode_that_are_missing(kya, case):
 
 
 def test_strict_gates_do_not_let_the_inputs_choose_the_time(kya, case, monkeypatch):
-    monkeypatch.setattr("kya.commands.cli.gate.system_clock", lambda: later(NOW, 40 * DAY))
+    monkeypatch.setattr("kya.commands.operations.gates.system_clock", lambda: later(NOW, 40 * DAY))
     frozen = ("check", "--assessment-inputs", case.frozen(now=NOW), *case.pins)
     assert kya(*frozen).json["clock"]["source"] == "inputs-file"
     assert kya(*frozen, "--require-pins", code=2).json["clock"]["source"] == "system-clock"
