@@ -117,21 +117,24 @@ class ReviewJson(RecordLink):
     rung: RungReached
 
 
-class DetectionBody(TypedDict):
-    at: str
-    subject: str
-    agent: str
-    version: str
-    policyDigest: str
+class DriftSummary(TypedDict):
     status: RuntimeStatus
     rung: RungReached
     claim: ClaimJson
     findings: list[DriftFindingJson]
     gaps: list[str]
     coverage: dict[ClaimDimension, CoverageJson]
-    waived: list[WaivedRecordJson]
     runs: list[RecordedRunJson]
     runsSetAside: dict[str, int]
+
+
+class DetectionBody(DriftSummary):
+    at: str
+    subject: str
+    agent: str
+    version: str
+    policyDigest: str
+    waived: list[WaivedRecordJson]
     catalogs: list[CatalogJson]
     evals: TaskEvalsJson | None
     reviews: list[ReviewJson]

@@ -7,13 +7,7 @@ from ....ledger.records.kya import EvidenceSource, Manifest, Profile
 from ...campaigns.rereading import RereadJson
 from ...kya.reports import AssessmentReport
 from ...runtime.forms import (
-    ClaimDimension,
-    ClaimJson,
-    CoverageJson,
-    DriftFindingJson,
-    RecordedRunJson,
-    RungReached,
-    RuntimeStatus,
+    DriftSummary,
 )
 from ...verdict.forms import CitedRecord, IntervalJson, VerdictJson
 from ...verdict.weighing import Grade
@@ -224,17 +218,6 @@ class SignedDisclosure(TypedDict):
     relationships: list[str]
     refId: str | None
     expiresAt: str
-
-
-class DriftSummary(TypedDict):
-    status: RuntimeStatus
-    rung: RungReached
-    claim: ClaimJson
-    findings: list[DriftFindingJson]
-    gaps: list[str]
-    coverage: dict[ClaimDimension, CoverageJson]
-    runs: list[RecordedRunJson]
-    runsSetAside: dict[str, int]
 
 
 class PolicyKey(TypedDict):

@@ -21,6 +21,7 @@ from ....ledger.format.shapes import (
     checked,
 )
 from ....ledger.records.kya import DIMENSIONS, OUTCOMES, ROLES
+from ...answers.unverified import admits_contradiction, claims_a_yes, claims_all_met, scores_checks
 from ...kya.assessment import ASSESSMENT, check_report
 from ...kya.reports import DECISIONS, AssessmentReport
 from ...verdict.forms import Status, VerdictJson
@@ -110,9 +111,9 @@ def claimed_page(document: Any) -> b.Page:
     """Take KYA's report, or a result or a dossier that holds one."""
     is_verdict = isinstance(document, dict) and not {"reliable", "triggers"}.isdisjoint(document)
     verdict = checked(_VERDICT, document, "this is not a verdict") if is_verdict else None
-    if verdict and "requirements" in document and not _scores_checks(document):
+    if verdict and "requirements" in document and not scores_checks(document):
         return _of_requirements(checked(_OF_A_BUILD, document, "this is not a verdict"))
-    is_contradicted = _admits_contradiction(document)
+    is_contradicted = admits_contradiction(document)
     for wrapper in ("dossier", "assessment"):
         document = document.get(wrapper, document) if isinstance(document, dict) else document
     report: AssessmentReport = checked(_REPORT, document, "this is not an assessment")
@@ -126,7 +127,7 @@ def claimed_page(document: Any) -> b.Page:
     if verdict is None:
         lead.append(b.Notice("warn", _NO_VERDICT))
         said.insert(0, ("Claimed decision", in_words(report["decision"]).capitalize(), "one run"))
-    elif verdict["reliable"] and not verdict["triggers"]:
+    elif claims_a_yes(verdict):
         said.insert(0, ("Claimed verdict", "Reliable", "says the file"))
     else:  # its newest run may have scored well, which must not be what stands out
         answer = _NO
@@ -147,31 +148,12 @@ def _of_requirements(verdict: VerdictJson) -> b.Page:
         (requirement_name(each), f"{each['passed']:,} of {each['counted']:,}", each["status"])
         for each in verdict["requirements"]
     ]
-    is_met = all(each["status"] == "met" for each in verdict["requirements"])
-    answer = _UNVERIFIED if verdict["reliable"] and is_met and not verdict["triggers"] else _NO
+    answer = _UNVERIFIED if claims_all_met(verdict) else _NO
     lead = [b.Notice("warn", _CAUTION), *_triggers(verdict)]
-    lead += [_CONTRADICTED] if _admits_contradiction(verdict) else []
+    lead += [_CONTRADICTED] if admits_contradiction(verdict) else []
     table = b.Section("Requirements, as claimed", [b.Table(("Task", "Passed", "Status"), rows)])
     return b.Page("From elsewhere", verdict["build"], lead, [table], answer)
 
 
 def _triggers(verdict: VerdictJson) -> list[b.Notice]:
     return [b.Notice("bad", in_words(each["id"]).capitalize()) for each in verdict["triggers"]]
-
-
-def _scores_checks(document: object) -> bool:
-    """Whether its one requirement is a profile whose score is no stand-in for a pass rate."""
-    match document:
-        case {"requirements": [{"passRate": None}]}:
-            return True
-    return False
-
-
-def _admits_contradiction(document: object) -> bool:
-    match document:
-        case {"unreadableOriginal": str()} | {"campaigns": {"contradictions": [_, *_]}}:
-            return True
-        case {"dossier": {"blindSpots": [*spots]}} | {"blindSpots": [*spots]}:
-            ids = (spot.get("id") for spot in spots if isinstance(spot, dict))
-            return "contradictory-originals" in ids
-    return False

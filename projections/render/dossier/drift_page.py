@@ -1,8 +1,7 @@
 """Drift: what recorded runs show against the agent's claim, and the rung that each stands on."""
 
 from ....ledger.records.runtime import RUNGS
-from ...answers.dossier.forms import DriftSummary
-from ...runtime.forms import CoverageJson, DriftFindingJson, RecordedRunJson
+from ...runtime.forms import CoverageJson, DriftFindingJson, DriftSummary, RecordedRunJson
 from ..html import blocks as b
 from ..text.runtime import claim_words
 from .words import badge, cite, count, counts, in_words, when

@@ -1,7 +1,6 @@
 """Credentials, status lists and their verification as text."""
 
 from collections.abc import Iterator
-from fractions import Fraction
 from typing import cast
 
 from ...answers.credentials.forms import (
@@ -15,7 +14,7 @@ from ...answers.credentials.forms import (
 )
 from ...answers.second_opinion import objection
 from .layout import completeness, head_row, indented, short, table
-from .requirements import HEADINGS, number, percent, rate_of
+from .requirements import HEADINGS, bar_words, rate_of
 
 _RUNS_SHOWN = 20
 _SOURCES = {
@@ -116,20 +115,15 @@ def _requirement_row(each: RequirementClaim) -> tuple[str, ...]:
         f"{each['passed']} of {each['counted']}" if each["counted"] else "-",
         rate_of(each) if each["counted"] else "-",
         f"{span['low'] // 10}-{-(-span['high'] // 10)}%" if span else "-",
-        ", ".join(_bar(each)),
+        _bar(each),
         str(each["runs"]),
         each["status"],
     )
 
 
-def _bar(each: RequirementClaim) -> Iterator[str]:
-    yield percent(Fraction(each["passRate"])) if each["passRate"] else f"score {each['minScore']}"
-    if each["passScore"]:
-        yield f"score {number(Fraction(each['passScore']))} or more"
-    if each["confidence"]:
-        yield f"{percent(Fraction(each['confidence']))} sure"
-    if each["by"]:
-        yield f"{each['by']} runs only"
+def _bar(each: RequirementClaim) -> str:
+    words = bar_words(each["passRate"], each["minScore"], each["passScore"], each["confidence"])
+    return f"{words}, {each['by']} runs only" if each["by"] else words
 
 
 def _remarks(claims: VerdictClaims) -> Iterator[tuple[str, str | None]]:

@@ -90,13 +90,19 @@ def number(value: Fraction) -> str:
 
 
 def bar_of(each: RequirementJson) -> str:
-    if not each["passRate"]:
-        return f"score {each['minScore']}"
-    words, pool = percent(Fraction(each["passRate"])), each["pool"]
-    if pool and pool["passScore"]:
-        words += f", score {number(Fraction(pool['passScore']))} or more"
-    if pool and pool["confidence"]:
-        words += f", {percent(Fraction(pool['confidence']))} sure"
+    pool = each["pool"]
+    least, sure = (pool["passScore"], pool["confidence"]) if pool else (None, None)
+    return bar_words(each["passRate"], each["minScore"], least, sure)
+
+
+def bar_words(
+    pass_rate: str | None, min_score: float | None, pass_score: str | None, confidence: str | None
+) -> str:
+    words = percent(Fraction(pass_rate)) if pass_rate else f"score {min_score}"
+    if pass_score:
+        words += f", score {number(Fraction(pass_score))} or more"
+    if confidence:
+        words += f", {percent(Fraction(confidence))} sure"
     return words
 
 
