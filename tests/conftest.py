@@ -28,6 +28,7 @@ THOROUGH = (
     "commands/ui/",
     "commands/verifier/",
     "docs/test_pages.py::test_the_commands_shown",
+    "docs/test_recipes.py",
     "ledger/exchange/remote/",
     "ledger/stores/test_postgres.py",
     "ledger/write/test_concurrency.py",

@@ -36,6 +36,11 @@ def diff(
 
     Each change is NEW minus OLD. It exits 2 if a task is worse, or if the new build lacks one.
 
+    An item has regressed or is fixed if its pass rate moved by more than a half. It is flaky if it
+    both passed and failed but moved less, and failing if it never passed. A task is lacking if it
+    has no finished, uncorrected run, or if under half of its items were scored. In --json, `lacks`
+    gives that cause.
+
     \b
     kya diff support-bot@1 support-bot@2
     """
@@ -65,6 +70,9 @@ def history(
     pin: Path | None,
 ) -> None:
     """List an agent's builds, runs and incidents over time.
+
+    For an item with c passes in n tries, pass^k estimates the chance that k tries all pass, as C(c,
+    k) / C(n, k).
 
     \b
     kya history support-bot

@@ -143,6 +143,8 @@ def export_credential(invocation: Invocation, out: Path, **flags: Any) -> None:
 def status_list(invocation: Invocation, **flags: Any) -> None:
     """Compute and sign the revocation and suspension lists.
 
+    They are revocation.jwt and suspension.jwt. A revocation that is already in the folder is kept.
+
     \b
     kya vc status-list --policy policy.json --status-url https://example.org/status --out status
     """
@@ -167,6 +169,32 @@ def verify_credential(invocation: Invocation, file: Path, **flags: Any) -> None:
     """Check a credential's issuer, claims and status.
 
     Exits 0 only if it can be relied on now. No list is fetched.
+
+    Otherwise it gives one or more of these codes:
+
+    \b
+    MALFORMED                  It is no JWT or DSSE envelope of strict JSON.
+    ALG_NOT_ALLOWED            The header's alg is not EdDSA or Ed25519.
+    TYP_NOT_ALLOWED            The header names another type.
+    HEADER_MEMBER_NOT_ALLOWED  The header has more than alg, kid, typ and cty.
+    ISSUER_NOT_EXPECTED        It is not from an --issuer.
+    SIGNATURE_INVALID          The issuer did not sign these bytes.
+    PAYLOAD_INVALID            A member is missing, unknown or contradictory.
+    EXPIRED, NOT_YET_VALID     It is out of date. Its start may be 5m ahead.
+    SUBJECT_MISMATCH           It is about another subject than yours.
+    POLICY_MISMATCH            It rests on another policy than yours.
+    NOT_RELIABLE               It states a negative verdict.
+    NOT_MEASURED               It rests on no evidence, or on fixtures.
+    STATUS_NOT_CHECKED         A list is missing, or a slice lacks too much.
+    REVOKED, SUSPENDED         Its bit is set in a list.
+    STATUS_LIST_STALE          A list is out of date, or under earlier rules.
+    STATUS_LIST_FOREIGN        A list has another URL, issuer or ledger.
+    STATUS_LIST_INVALID        A list is damaged, or not from an --issuer.
+    POLICY_CHANGED             The lists have other terms. Export it again.
+    LEDGER_MISMATCH            The ledger is not the one that it names.
+    CLAIMS_MISMATCH            The ledger gives other claims.
+    NOT_CURRENT                The ledger does not find it reliable now.
+    ISSUER_RETIRED             The ledger has retired the issuer's key.
 
     \b
     kya vc verify bot.jwt --issuer did:key:z6Mk... --subject manifest.json --status-list status

@@ -24,6 +24,10 @@ def detect(invocation: Invocation, **flags: Any) -> None:
 
     Exits 0 only if it is VERIFIED.
 
+    A finding is HIGH if it is a write, if an undeclared tool may write for a read-only agent, or if
+    a deprecated dataset's replacement has an active consumer within three hops. Any other is
+    MEDIUM. In --json, notRun counts the calls that a model asked for and nothing ran.
+
     \b
     kya detect --subject analyst@1.3 --policy policy.json --pin my.pin
     """

@@ -112,6 +112,21 @@ def standing(
 
     Exits 0 if all are in good standing. This is advice, and changes no verdict.
 
+    The assessors are the policy's independent keys, and each one's latest record governs. Records
+    that spell the operator otherwise are counted as different-operator. To choose other assessors
+    or terms, see `kya schema standing-policy`. The reasons for a no are:
+
+    \b
+    no-disclosure             There is none, or it was withdrawn.
+    disclosure-expired        It has lapsed, after at most 366 days.
+    disclosure-not-yet-valid  It is dated in the future.
+    key-revoked               The policy revokes the key.
+    blocking-relationship     A tie is authorship, control, employment or financial.
+    cooling-off-not-elapsed   A prior engagement ended under 365 days ago.
+    conflicting-disclosures   Different ones share the latest time.
+    disclosure-in-doubt       It was corrected, or its key was compromised.
+    undisclosed-conflict-declared-by-other-party
+
     \b
     kya disclosure standing --policy policy.json --operator acme --pin my.pin
     """

@@ -143,6 +143,9 @@ def dossier_verify(
     or if its maker left out evidence that this copy holds. A page in another version's words
     or style cannot be checked, so it also exits 2.
 
+    In --json, notChecked lists the parts that this copy could not check, madeWithout what the maker
+    left out, and otherWording the sentences that another release words differently.
+
     \b
     kya dossier-verify --dossier report/dossier.json
     kya dossier-verify --dossier dossier.json --inputs inputs.json --observations observations.json

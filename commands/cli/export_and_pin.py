@@ -46,6 +46,14 @@ def export_(
 
     It holds no private key. Send the head by another route, or it proves nothing.
 
+    A slice for --subject includes the item results of that agent's other builds, for the last 365
+    days.
+
+    The tables are builds, runs, items, incidents and stamp, joined by build_id and run_id. A run
+    that does not count says why in left_out. They are not signed, so to check them, export again
+    with --head. In CSV, text that a spreadsheet would run or convert, such as =A1 or 007, gets a
+    leading apostrophe, as does text that begins with one.
+
     \b
     kya export --out evidence.jsonl
     kya export --subject support-bot --pin theirs.pin --out slice.jsonl

@@ -44,7 +44,7 @@ log_options = together(
         multiple=True,
         metavar="PATTERN=CHECK",
         callback=pairs,
-        help="With --profile: the check for items whose id matches, if they name none.",
+        help="With --profile: the check for items whose id matches, if they name no check_id.",
     ),
 )
 
@@ -74,6 +74,9 @@ def import_(invocation: Invocation, paths: tuple[Path, ...], **flags: Any) -> No
     The JUnit reports in a folder are one run, and a folder's logs of other builds are
     passed over. An OTLP/JSON trace, an MCP capture or one of KYA's own campaign files
     is imported by itself. Exits 2 if the ledger already holds a run with other outcomes.
+
+    With --json, logs has an entry for each log, counts is their sum, and passedOver and otherFiles
+    list the rest.
 
     \b
     kya import logs/ junit.xml --agent support-bot --agent-version 4f2c1

@@ -126,6 +126,16 @@ def check(invocation: Invocation, **flags: Any) -> None:
     It needs --pin or --head, and one build: NAME@VERSION, a manifest or its digest.
     In GitHub Actions it also writes annotations, a step summary and outputs.
 
+    Beside the verdict, the gate has these objections of its own. All but the first are for KYA's
+    file modes.
+
+    \b
+    HISTORY_NOT_PINNED             Neither --pin nor --head was given.
+    FIXTURE_EVIDENCE_NOT_RELIABLE  The evidence is synthetic.
+    MIXED_EVIDENCE_NOT_RELIABLE    Some of it is.
+    EVIDENCE_MODE_NOT_RELIABLE     It is of another kind that is not runtime.
+    ASSESSMENT_NOT_PINNED          The assessment's digest was not given.
+
     \b
     kya check --subject support-bot@4f2c1 --policy kya.toml --pin gate.pin
     kya check --manifest FILE --profile FILE --policy FILE --evidence FILE --evaluator DIGEST

@@ -21,6 +21,19 @@ def verifier(invocation: Invocation, out: Path) -> None:
 
     It is one offline file, which shares no code with `kya`.
 
+    It checks a bundle's signatures, links, seals, streams and originals, and lists the builds and
+    open incidents. It does not check cosignatures or the other members of each record, and gives no
+    verdict on an agent. Given a score card, it computes the figures again. Under Node, it exits as
+    follows:
+
+    \b
+    0  verified          It is intact, and holds your head or extends your pin.
+    0  unanchored        It is consistent with itself, but you gave no head or pin.
+    0  recomputed        The card's figures add up.
+    1  refused, upgrade  The input is bad, or of a newer format.
+    2  mismatched        The card's figures do not add up.
+    3  failed            It was altered, cut or forked.
+
     \b
     kya verifier --out verify.html
     """

@@ -120,6 +120,10 @@ def serve(invocation: Invocation, folder: Path, port: int, host: str) -> None:
 
     A log's signature is the only authentication. Put a proxy with TLS in front.
 
+    It serves POST /add-checkpoint, and GET /HASH/checkpoint, where HASH is the SHA-256 of the log's
+    origin. After a restart, an auditing witness audits from the first event, and may answer 503
+    until it is done.
+
     \b
     kya witness serve w1 --port 8751
     """

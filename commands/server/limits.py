@@ -1,4 +1,4 @@
-"""What one client may cost a server. docs/hosting.md states each of these."""
+"""What one client may cost a server. docs/reference/limits.md is made from these."""
 
 _MIB = 1 << 20
 

@@ -13,13 +13,12 @@ from pathlib import Path
 
 import pytest
 
-from kya.ledger.records import RECORD_TYPES
 from tests.docs import reference
 from tests.samples import recent, write_last_night
 
 ROOT = Path(__file__).parents[2]
 README = ROOT / "README.md"
-PAGES = [README, ROOT / "vectors/README.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [README, ROOT / "vectors/README.md", *sorted(ROOT.glob("docs/**/*.md"))]
 BLOCK = re.compile(r"^```(\w+) ?(\S*)\n(.*?)^```", re.MULTILINE | re.DOTALL)
 GIVEN = {
     "run.eval": "inspect-mixed.json",
@@ -97,14 +96,18 @@ def test_links_lead_somewhere(page):
             assert anchor in [re.sub(r"[^\w -]", "", h.lower()).replace(" ", "-") for h in headings]
 
 
-def test_the_command_reference_is_current():
-    assert reference.PAGE.read_text() == reference.page(), "run `make docs`"
+@pytest.mark.parametrize("path", reference.PAGES, ids=lambda path: path.name)
+def test_the_reference_is_current(path):
+    assert path.read_text() == reference.PAGES[path](), "run `make docs`"
 
 
-def test_every_record_type_is_in_the_format():
-    filing, members = ((ROOT / f"docs/{name}.md").read_text() for name in ("format", "records"))
-    assert [name for name in RECORD_TYPES if f"`{name}`" not in filing] == []
-    assert [name for name in RECORD_TYPES if (filing + members).count(f"`{name}`") < 2] == []
+def test_nothing_in_the_reference_folder_is_written_by_hand():
+    assert set(ROOT.glob("docs/reference/*")) <= set(reference.PAGES)
+
+
+def test_the_readme_leads_to_every_page():
+    linked = {ROOT / file for file in re.findall(r"\]\(([^)#]*)", README.read_text())}
+    assert [page.name for page in PAGES if page not in {README, *linked}] == []
 
 
 def test_each_promise_names_a_test_that_exists():

@@ -1,4 +1,4 @@
-"""The Python API is `__all__` of two packages, with the members that docs/api.md promises.
+"""The Python API is `__all__` of two packages, with the members that promised.py lists.
 
 api.txt pins every signature. After adding to the API, run `python -m tests.surface.test_api`.
 A line may gain an optional keyword; otherwise a released line never changes or goes.
@@ -13,9 +13,9 @@ from typing import Generic
 import pytest
 
 from kya import commands, ledger
+from tests.surface.promised import MEMBERS, PRIVATE_ARGUMENTS
 
 SNAPSHOT = Path(__file__).with_name("api.txt")
-MANUAL = (Path(__file__).parents[2] / "docs/api.md").read_text()
 PUBLIC = {
     f"{package.__name__}.{name}": getattr(package, name)
     for package in (ledger, commands)
@@ -28,20 +28,6 @@ ALIASES = {
     "File | Json": "Document",
     "str | datetime": "Time",
 }
-
-
-def table(heading):
-    """Map each name in a row's first cell to the names in its second."""
-    section = MANUAL.split(f"\n## {heading}\n")[1].split("\n## ")[0]
-    rows = re.findall(r"(?m)^\| (`.*?) \| (.*?) \|", section)
-    return {name: names_in(second) for first, second in rows for name in names_in(first)}
-
-
-def names_in(cell):
-    return re.findall(r"`(.*?)`", cell)
-
-
-MEMBERS, PRIVATE_ARGUMENTS = table("Promised members"), table("Private arguments")
 
 
 def spelled(typed):
@@ -78,13 +64,16 @@ def member_line(owner, member):
     return member
 
 
+def base_of(kind):
+    return object if kind.__base__ is Generic else kind.__base__
+
+
 def surface():
     for name, value in PUBLIC.items():
         if inspect.isfunction(value):
             yield name + signature(value.__name__, value)
         elif inspect.isclass(value):
-            base = object if value.__base__ is Generic else value.__base__
-            yield f"{name} < {base.__name__}"
+            yield f"{name} < {base_of(value).__name__}"
             yield from (f"    {member_line(value, m)}" for m in MEMBERS.get(value.__name__, []))
         else:
             yield f"{name} = {value}"
@@ -94,9 +83,8 @@ def test_the_api_is_as_pinned():
     assert list(surface()) == SNAPSHOT.read_text().splitlines()
 
 
-def test_the_manual_gives_every_name_and_promises_no_other():
+def test_only_public_names_have_promised_members():
     names = {name.rpartition(".")[2] for name in PUBLIC}
-    assert sorted(name for name in names if not re.search(rf"`{name}[`(]", MANUAL)) == []
     assert {name.partition(".")[0] for name in [*MEMBERS, *PRIVATE_ARGUMENTS]} <= names
 
 

@@ -85,7 +85,7 @@ def test_an_unpinned_gate_is_pinned_as_advised(kya):
 
 
 def test_each_way_out_is_for_a_documented_trigger():
-    manual = (Path(__file__).parents[3] / "docs/verdicts.md").read_text()
+    manual = (Path(__file__).parents[3] / "docs/reference/triggers.md").read_text()
     assert [name for name in WAYS_OUT if f"`{name}`" not in manual] == []
 
 

@@ -14,7 +14,7 @@ from tests.torture.model.shipping import CASES, NEWS, PAIRS
 from tests.torture.scale import FULL, SEED, sized
 from tests.world import EVALUATOR
 
-_TABLE = (ROOT / "docs/verdicts.md").read_text().partition("## Triggers")[2].partition("\n## ")[0]
+_TABLE = (ROOT / "docs/reference/triggers.md").read_text()
 _FIRST_CELLS = re.findall(r"^\| (`.*?) \|", _TABLE, re.MULTILINE)
 TRIGGERS = re.findall("`(.*?)`", " ".join(_FIRST_CELLS))
 OUTCOMES = [

@@ -1,4 +1,4 @@
-"""Write the generated part of docs/commands.md: python -m tests.docs.reference"""
+"""docs/commands.md, whose opening is written by hand."""
 
 import inspect
 from pathlib import Path
@@ -7,7 +7,9 @@ import click
 
 from kya.commands.cli import kya
 
-PAGE = Path(__file__).parents[2] / "docs/commands.md"
+from .markdown import table
+
+PAGE = Path(__file__).parents[3] / "docs/commands.md"
 MARK = "<!-- `make docs` writes the rest from the commands' own help. -->\n"
 ON_EVERY_COMMAND = ("--help", "--json", "--ledger")
 
@@ -35,13 +37,9 @@ def section(context):
     flags = [flag for flag in command.params if isinstance(flag, click.Option)]
     flags = [flag for flag in flags if flag.opts[0] not in ON_EVERY_COMMAND]
     records = filter(None, (flag.get_help_record(context) for flag in flags))
-    if rows := [f"| `{cell(flag)}` | {cell(meaning)} |" for flag, meaning in records]:
-        parts.append("\n".join(["| Flag | Meaning |", "|---|---|", *rows]))
+    if rows := [(f"`{flag}`", meaning) for flag, meaning in records]:
+        parts.append(table(("Flag", "Meaning"), rows))
     return "\n\n".join(parts)
-
-
-def cell(text):
-    return " ".join(text.split()).replace("|", "\\|")
 
 
 def page():
@@ -49,7 +47,3 @@ def page():
     return "\n".join(
         [written + MARK, *(f"{s}\n" for s in sections(click.Context(kya, None, "kya")))]
     )
-
-
-if __name__ == "__main__":
-    PAGE.write_text(page())
