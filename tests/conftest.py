@@ -32,6 +32,7 @@ THOROUGH = (
     "ledger/exchange/remote/",
     "ledger/stores/test_postgres.py",
     "ledger/write/test_concurrency.py",
+    "nights/",
     "projections/campaigns/controls/test_bench.py",
     "projections/verdict/test_properties.py",
     "torture/",
