@@ -45,6 +45,7 @@ _FOR_A_FLAW: dict[Flaw, str] = {
     "no-items": "import the run's log, which has its item results",
     "source": "import an undated log with --ran-at",
     "unplanned": "plan the run before it starts",
+    "questions": "run it so that its log shows its questions, as Inspect's does with its samples",
     "too-few": "run all of it, or lower min_items in {policy}",
     "skips": "run the skipped items, or list them under may_skip in {policy}",
     "no-threshold": "say what passes with pass_score in {policy}; a run that was recorded "
