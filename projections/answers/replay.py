@@ -9,7 +9,7 @@ from ...ledger.format.errors import ForkError, NotInSliceError, RefusedError, Up
 from ...ledger.log.events import Event
 from ...ledger.log.views import Needs, View
 from ...ledger.proofs.streams import campaign_stream, document_stream
-from ...ledger.records.campaign import PLAN, Plan, subjects_of
+from ...ledger.records.campaign import ENDING_V2, PLAN, Plan, subjects_of
 from ...ledger.records.kya import KYA_POLICY
 from ...ledger.records.policy import LEDGER_POLICY
 from ..campaigns.accounts import Account, campaign_needs
@@ -100,7 +100,14 @@ def replay_campaign(
     }
     if not rules.reports_replays:
         return result
-    return {**result, "task": account.evaluator.task if account.evaluator else None, "logs": logs}
+    task = account.evaluator.task if account.evaluator else None
+    return {**result, "task": task, "logs": logs, "announced": _announced(account)}
+
+
+def _announced(account: Account) -> dict[str, list[str]]:
+    """For each attempt that only announced runs, the endings under which they are recorded."""
+    endings = ((name, each.ending) for name, each in account.campaign.attempts.items())
+    return {name: end.payload["runs"] for name, end in endings if end and end.type == ENDING_V2}
 
 
 def judge_in(view: View, now: str) -> Judge:

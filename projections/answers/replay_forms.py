@@ -39,6 +39,7 @@ class ReplayedCampaign(CampaignSummary):
     trustedKeys: list[PlanKeyJson]
     subjects: list[ReplayedSubject]
     logs: list[RereadJson]
+    announced: dict[str, list[str]]
 
 
 class ReplayJson(TypedDict):

@@ -10,7 +10,7 @@ from ..evidence.policy_requirements import TaskRequirement
 from .forms import Exclusion
 from .pooling import Tally
 from .runs import TaskRun
-from .weighing import Graded, WeighedRun, tally_of
+from .weighing import Graded, WeighedRun, tally_of, without_outages
 
 
 @dataclass(frozen=True)
@@ -48,6 +48,7 @@ def count_once(
     With `drops_harmless`, a run that is not whole counts only if it falls short of the bar.
     """
     bar = requirement.pass_rate
+    weighed = without_outages(weighed, lambda run: not exclusion(run, requirement, policy))
 
     exclusions = [exclusion(each.run, requirement, policy) for each in weighed]
     copies: dict[str, list[int]] = {}

@@ -23,7 +23,7 @@ from .counting import PooledRun, count_once, exclusion
 from .forms import Cause, Status
 from .pooling import NOTHING, CountedRun, Tally, collapse, evidence_for, is_confident, pooled
 from .runs import TaskRun
-from .weighing import weigh, without_outages
+from .weighing import weigh
 
 
 class Pool:
@@ -40,7 +40,6 @@ class Pool:
         chosen = [] if self.is_ambiguous else _of_scorer(of_task, requirement.scorer)
         chosen.sort(key=lambda run: (run.ran_at, run.identity, run.event.seq))
         weighed = [weigh(run, requirement, policy, now) for run in chosen]
-        weighed = without_outages(weighed, lambda run: not exclusion(run, requirement, policy))
         self.runs = count_once(weighed, requirement, policy, drops_harmless=True)  # 2
         self.counted = [each for each in self.runs if not each.left_out]
         self.tally = pooled(each.tally for each in self.counted)

@@ -75,19 +75,19 @@ def weigh(run: TaskRun, requirement: TaskRequirement, policy: Policy, now: str) 
 
 
 def without_outages(
-    oldest_first: Sequence[WeighedRun], counts: Callable[[TaskRun], bool]
+    weighed: Sequence[WeighedRun], counts: Callable[[TaskRun], bool]
 ) -> list[WeighedRun]:
     """Some tools stop at an outage, and others go on to give every item an error.
 
     A build that crashes on everything looks the same, until a later run has results.
     """
-    working = (each for each in oldest_first if each.is_whole and not each.has_only_errors)
+    working = (each for each in weighed if each.is_whole and not each.has_only_errors)
     last = max((each.run.ran_at for each in working if counts(each.run)), default="")
     return [
         replace(each, flaws=[*each.flaws, "outage"])
         if each.has_only_errors and each.run.reached_its_end and each.run.ran_at < last
         else each
-        for each in oldest_first
+        for each in weighed
     ]
 
 

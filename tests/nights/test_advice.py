@@ -26,6 +26,8 @@ def test_after_a_run_of_nothing_but_errors_it_asks_for_another_and_takes_it(kya,
     assert "have it run again" in kya(*ASKED, code=2).out
     imported(inspect_log("3.json", hours_ago(2)))
     assert "outage" in kya(*ASKED).out
+    [row] = [line for line in kya("history", "bot").out.splitlines() if "bot@2" in line]
+    assert "100.0%" in row
 
 
 def test_a_log_that_hides_its_questions_is_not_told_to_run_to_its_end(kya, imported):

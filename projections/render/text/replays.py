@@ -17,6 +17,7 @@ _KINDS = (
     *("contradicted", "unaccounted", "conflict", "not judged", "misread", "incident"),
     *("edited", "corrected", "rerun", "broke off", "set aside"),
 )
+_OF_IMPORTS = "a plan asks for every item unless it got a --pass-rate; `kya check` applies yours"
 _OF_A_LOG = {"no-original": "not here", "unreadable": "not read"}
 
 # A campaign, one of its attempts, and that attempt's subject.
@@ -25,7 +26,7 @@ _Run = tuple[ReplayedCampaign, AttemptSummary, ReplayedSubject]
 
 def replay_report(result: ReplayJson) -> Iterator[str]:
     builds: dict[str, dict[str, list[_Run]]] = {}
-    runs = [run for campaign in result["campaigns"] for run in _runs_of(campaign)]
+    runs = _without_announcements([run for each in result["campaigns"] for run in _runs_of(each)])
     for run in sorted(runs, key=_time):
         builds.setdefault(run[2]["agent"], {}).setdefault(run[2]["build"], []).append(run)
     yield from _answer(result)
@@ -38,7 +39,8 @@ def replay_report(result: ReplayJson) -> Iterator[str]:
         for build, of_build in of_agent.items():
             yield f"  {build}"
             yield from (f"    {next(rows)}" for _ in of_build)
-            why = (line for _, _, subject in of_build for line in _why(subject))
+            judged = (subject for campaign, _, subject in of_build if not campaign["announced"])
+            why = (line for subject in judged for line in _why(subject))
             yield from indented(indented(indented(dict.fromkeys(why))))
     keys = (
         f"{short(key['id'])} ({'revoked' if key['revoked'] else key['role']})"
@@ -46,9 +48,15 @@ def replay_report(result: ReplayJson) -> Iterator[str]:
         for key in campaign["trustedKeys"]
     )
     trusted = f"by the plans' own policies: {', '.join(dict.fromkeys(keys)) or 'no key'}"
+    bars = _OF_IMPORTS if any(attempt["imported"] for _, attempt, _ in runs) else None
     yield ""
     yield from table(
-        [("trusted", trusted if runs else None), ("as of", result["at"]), head_row(result)]
+        [
+            ("trusted", trusted if runs else None),
+            ("bars", bars),
+            ("as of", result["at"]),
+            head_row(result),
+        ]
     )
 
 
@@ -74,6 +82,21 @@ def _runs_of(campaign: ReplayedCampaign) -> Iterator[_Run]:
     return ((campaign, each, subjects[each["subject"]]) for each in campaign["attempts"])
 
 
+def _without_announcements(runs: list[_Run]) -> list[_Run]:
+    """One that went well is no run of its own, if the runs that it names are here to be shown."""
+    recorded = {
+        attempt["ending"]["record"]
+        for campaign, attempt, _ in runs
+        if attempt["ending"] and attempt["id"] not in campaign["announced"]
+    }
+
+    def only_announced(campaign: ReplayedCampaign, attempt: AttemptSummary) -> bool:
+        named = campaign["announced"].get(attempt["id"])
+        return named is not None and attempt["state"] == "completed" and recorded >= set(named)
+
+    return [run for run in runs if not only_announced(*run[:2])]
+
+
 def _time(run: _Run) -> str:
     campaign, attempt, _ = run
     step = attempt["start"] or attempt["ending"]
@@ -94,13 +117,14 @@ def _log_of(campaign: ReplayedCampaign, attempt: AttemptSummary) -> RereadJson |
 def _row(run: _Run) -> tuple[str, ...]:
     campaign, attempt, subject = run
     log = _log_of(campaign, attempt)
+    verdict = "-" if attempt["id"] in campaign["announced"] else _verdict(subject, attempt)
     return (
         _time(run)[:16].replace("T", " ") if attempt["start"] else "not run",
         _name(campaign, attempt),
         _results(attempt),
         short(attempt["assessor"] or "-"),
         _OF_A_LOG.get(log["finding"], log["finding"]) if log else "-",
-        "in doubt: its log differs" if log and stands_against(log) else _verdict(subject, attempt),
+        "in doubt: its log differs" if log and stands_against(log) else verdict,
         short(campaign["campaign"]),
     )
 

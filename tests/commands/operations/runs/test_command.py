@@ -1,3 +1,4 @@
+import re
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
@@ -135,3 +136,14 @@ def test_every_account_of_a_run_says_whether_it_was_announced(kya, shell, is_ann
         assert ("after the fact" not in summary) == is_announced
         score = kya("score", "build", "--campaign", campaign, "--ledger", ledger, "--json").json
         assert score["attempts"]["afterTheFact"] == (not is_announced)
+
+
+def test_a_replay_shows_an_announced_run_once_and_a_lost_one_too(kya, shell):
+    def report():
+        return kya("replay", kya("head", "--json").json["head"]).out
+
+    shell(writes("r.xml"))
+    assert "2 of 2 passed" in report()
+    assert not any(words in report() for words in ("kya run sh", "not reliable", "Look first"))
+    shell("true", code=1)
+    assert re.search(r"kya run sh \S+ +abandoned", report())
