@@ -170,7 +170,7 @@ def verify_credential(invocation: Invocation, file: Path, **flags: Any) -> None:
 
     Exits 0 only if it can be relied on now. No list is fetched.
 
-    Otherwise it gives one or more of these codes:
+    A no comes with one or more of these codes:
 
     \b
     MALFORMED                  It is no JWT or DSSE envelope of strict JSON.
@@ -180,7 +180,7 @@ def verify_credential(invocation: Invocation, file: Path, **flags: Any) -> None:
     ISSUER_NOT_EXPECTED        It is not from an --issuer.
     SIGNATURE_INVALID          The issuer did not sign these bytes.
     PAYLOAD_INVALID            A member is missing, unknown or contradictory.
-    EXPIRED, NOT_YET_VALID     It is out of date. Its start may be 5m ahead.
+    EXPIRED, NOT_YET_VALID     It has lapsed, or begins over five minutes from now.
     SUBJECT_MISMATCH           It is about another subject than yours.
     POLICY_MISMATCH            It rests on another policy than yours.
     NOT_RELIABLE               It states a negative verdict.

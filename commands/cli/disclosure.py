@@ -126,6 +126,7 @@ def standing(
     conflicting-disclosures   Different ones share the latest time.
     disclosure-in-doubt       It was corrected, or its key was compromised.
     undisclosed-conflict-declared-by-other-party
+                              Another key declares a tie that it leaves out.
 
     \b
     kya disclosure standing --policy policy.json --operator acme --pin my.pin

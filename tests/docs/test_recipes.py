@@ -50,7 +50,8 @@ def test_a_job_gates_on_a_shared_ledger_and_a_customer_follows_it(url, tmp_path)
 
     def job(version, assertion, code):
         shutil.copytree(base, tmp_path / version / "base")
-        (tmp_path / version / "test_a.py").write_text(f"def test_a(): assert {assertion}")
+        (tmp_path / version / "tests").mkdir()
+        (tmp_path / version / "tests/test_a.py").write_text(f"def test_a(): assert {assertion}")
         return shell(SCRIPTS["gate.sh"], tmp_path / version, code, SHA=version, **ci)
 
     base.mkdir()

@@ -93,6 +93,10 @@ def test_a_server_is_read_and_takes_an_incident(kya, head):
     assert "incident" in kya("log", "--ledger", "theirs").out
 
 
+def test_every_command_is_listed():
+    assert not failures(on_windows("help"))
+
+
 def test_what_cannot_work_is_refused_before_it_leaves_anything(kya, head):
     before = sorted(Path().rglob("*"))
     ran = on_windows(
