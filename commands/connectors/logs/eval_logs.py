@@ -4,13 +4,18 @@ Prompts, answers and tracebacks stay out of it. A reader gives every name whole 
 wrote it: `recordable.py` masks secrets and then shortens, since half a secret is not found.
 """
 
+import hashlib
 import json
 import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from decimal import Decimal
+from itertools import groupby, islice
+from json.encoder import encode_basestring_ascii
 from pathlib import Path
 from typing import Any, Literal
+
+from msgspec import Struct
 
 from ....ledger.format.canonical import Json, sha256
 from ....ledger.format.errors import RefusedError
@@ -20,6 +25,7 @@ from ....projections.evidence.builds import UNSPECIFIED
 MAX_ITEMS = 1_000_000
 
 _UNFIT = re.compile("[\x00-\x1f\x7f\ud800-\udfff]")
+_SORTED_JSON = json.JSONEncoder(sort_keys=True, default=float, check_circular=False).encode
 
 # `scored` has a value that says neither right nor wrong. No outcome depends on a threshold.
 ItemOutcome = Literal["pass", "fail", "scored", "error", "missing"]
@@ -37,8 +43,7 @@ class ReadOptions:
     columns: Sequence[str] = ()
 
 
-@dataclass(frozen=True, slots=True)
-class Item:
+class Item(Struct, frozen=True, gc=False):
     """One planned test or sample. No two of one scorer have the same `id` and `epoch`."""
 
     id: str
@@ -153,20 +158,35 @@ def questions_digest(questions: Iterable[str]) -> str:
 
     Only this is recorded, never a question's own, so one must know all to confirm a guess at any.
     """
-    return fingerprint(sorted(set(questions)))
+    return digest_of_sorted(sorted(questions))
+
+
+def digest_of_sorted(texts: Iterable[str]) -> str:
+    """Return the `fingerprint` of their list, without the repeats."""
+    return list_fingerprint(encode_basestring_ascii(text) for text, _ in groupby(texts))
 
 
 def one_line(text: object, longest: int = 120) -> str:
     """Fit another tool's name into a record. If that loses something, a hash keeps names apart."""
     name = str(text)
-    if 0 < len(name) <= longest and not _UNFIT.search(name):
+    if 0 < len(name) <= longest and (name.isprintable() or not _UNFIT.search(name)):
         return name
     return f"{_UNFIT.sub(' ', name)[: longest - 13]}~{fingerprint(name)[:12]}"
 
 
 def fingerprint(value: Any) -> str:
     """Hash another tool's JSON, which need not keep to KYA's limits."""
-    return sha256(json.dumps(value, sort_keys=True, default=float).encode()).hex()
+    return sha256(_SORTED_JSON(value).encode()).hex()
+
+
+def list_fingerprint(spelled: Iterable[str]) -> str:
+    """Return a list's `fingerprint` from the JSON of each entry, without holding all of that."""
+    hashed, rest, comma = hashlib.sha256(b"["), iter(spelled), ""
+    while some := ", ".join(islice(rest, 1000)):
+        hashed.update(f"{comma}{some}".encode())
+        comma = ", "
+    hashed.update(b"]")
+    return hashed.hexdigest()
 
 
 def require_within_limit(items: int) -> None:

@@ -1,7 +1,10 @@
 """Turn what a reader found into what may be recorded. All of a log's text passes through here."""
 
 from dataclasses import replace
+from functools import lru_cache
 from operator import attrgetter
+
+from msgspec import structs
 
 from ....projections.campaigns.items import ItemResult
 from ....projections.campaigns.logged_runs import LoggedRun, ScorerItems
@@ -20,7 +23,7 @@ def recordable(found: EvalLog, log_format: str, task: str | None = None) -> Logg
             each.scorer and one_line(each.scorer, 256),
             check_id_of(log.task, each.scorer),
             one_line(each.rule, 400),
-            sorted(map(_as_result, each.items), key=attrgetter("id", "epoch")),
+            _in_order(list(map(_as_result, each.items))),
         )
         for each in log.scored
     ]
@@ -52,8 +55,8 @@ def recordable(found: EvalLog, log_format: str, task: str | None = None) -> Logg
 def masked(log: EvalLog) -> EvalLog:
     """Take secrets and home folders out of every text, and add a note if there were any."""
     items = [item for each in log.scored for item in each.items]
-    ids = mask_ids({item.id for item in items})
-    executions = mask_ids({item.execution for item in items if item.execution})
+    ids = mask_ids([item.id for item in items])
+    executions = mask_ids([item.execution for item in items if item.execution])
     scorers = mask_ids(each.scorer for each in log.scored if each.scorer)
     changed = {*ids, *executions, *scorers}
 
@@ -66,11 +69,12 @@ def masked(log: EvalLog) -> EvalLog:
         if item.id not in ids and item.execution not in executions:
             return item
         execution = item.execution and executions.get(item.execution, item.execution)
-        return replace(item, id=ids.get(item.id, item.id), execution=execution)
+        return structs.replace(item, id=ids.get(item.id, item.id), execution=execution)
 
     def safe_scored(each: ScoredItems) -> ScoredItems:
         scorer = each.scorer and scorers.get(each.scorer, each.scorer)
-        return ScoredItems(scorer, text(each.rule), list(map(safe_item, each.items)))
+        safe_items = list(map(safe_item, each.items)) if ids or executions else each.items
+        return ScoredItems(scorer, text(each.rule), safe_items)
 
     safe = replace(
         log,
@@ -93,6 +97,13 @@ def check_id_of(task: str, scorer: str | None) -> str:
     return "tests" if scorer is None else as_id(f"{task}:{scorer}")
 
 
+def _in_order(results: list[ItemResult]) -> list[ItemResult]:
+    """By id and epoch. Two stable sorts are quicker than one by pairs, and take less memory."""
+    results.sort(key=attrgetter("epoch"))
+    results.sort(key=attrgetter("id"))
+    return results
+
+
 def _as_result(item: Item) -> ItemResult:
     duration, cost = item.duration_ms, item.cost_usd
     return ItemResult(
@@ -103,6 +114,11 @@ def _as_result(item: Item) -> ItemResult:
         item.edited,
         one_line(item.execution, 36) if item.execution else None,
         item.earlier_errors,
-        round(duration, 3) if duration is not None and 0 <= duration <= 1e9 else None,
+        duration and _rounded(duration) if duration is not None and 0 <= duration <= 1e9 else None,
         cost if cost is not None and 0 <= cost <= 1e6 else None,
     )
+
+
+@lru_cache(maxsize=4096, typed=True)  # tools measure coarsely, and rounding is slow
+def _rounded(duration: float) -> float:
+    return round(duration, 3)

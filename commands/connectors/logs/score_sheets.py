@@ -2,9 +2,11 @@
 
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from decimal import Decimal
 from typing import NamedTuple
+
+from msgspec.structs import replace
 
 from ....ledger.format.errors import RefusedError
 from ....projections.campaigns.evaluators import ScoreRule
@@ -66,7 +68,7 @@ def numbered(cases: Iterable[MarkedCase]) -> Iterator[MarkedCase]:
         yield (
             case
             if epoch == case.item.epoch
-            else replace(case, item=replace(case.item, epoch=epoch))
+            else MarkedCase(replace(case.item, epoch=epoch), case.marks)
         )
 
 

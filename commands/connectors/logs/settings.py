@@ -5,13 +5,14 @@ from collections import Counter
 from collections.abc import Callable, Iterable
 from decimal import Decimal
 from functools import lru_cache
+from heapq import merge
 from math import gcd
 from typing import Any
 
 from ....ledger.format.errors import RefusedError
 from ....ledger.format.secret_patterns import words_of
 from ...support.masking import mask
-from .eval_logs import questions_digest
+from .eval_logs import digest_of_sorted
 
 _MAX_DEPTH = 100
 _SECRET_NAME = re.compile(
@@ -67,8 +68,9 @@ def weighted_digest(questions: Iterable[str], *settings: str) -> str:
     """Asking one question more often than the rest changes the set. Repeating them all does not."""
     counts = Counter(questions)
     repeats = gcd(*counts.values())
-    weighted = (f"{question}*{count // repeats}" for question, count in counts.items())
-    return questions_digest([*weighted, *settings])
+    # These are hashes, so they sort as their entries do, which then need not all be held at once.
+    weighted = (f"{question}*{counts[question] // repeats}" for question in sorted(counts))
+    return digest_of_sorted(merge(weighted, sorted(settings)))
 
 
 def _without(value: Any, unwanted: Callable[[str], bool], depth: int) -> Any:

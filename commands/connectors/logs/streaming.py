@@ -1,6 +1,8 @@
 """Parts of a JSON file that may be larger than memory."""
 
+import json
 import re
+from collections import deque
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from itertools import accumulate
@@ -11,6 +13,7 @@ import ijson
 
 from ....ledger.format.errors import RefusedError
 from ....ledger.machine.files import open_text
+from .json_cursor import JsonCursor
 
 # The parser keeps the path to every level, so its memory grows with the square of the depth.
 _MAX_DEPTH = 500
@@ -23,11 +26,13 @@ _ESCAPE = re.compile(r"(\\\\|\\u(?i:d[89ab]..)\\u(?i:d[c-f]..))|\\u(?i:d[89a-f][
 _IN_A_WORD = "NaInfity-+.0123456789eE"
 # ijson crashes on more digits than Python converts, and 1e999999999 takes hours to become an int.
 _VAST_NUMBER = re.compile("[0-9](?:(?<![0-9]{2})[0-9]{600}|[eE][-+]?0*+[0-9]{4})")
-_DIGITS_AS_NINES = bytes.maketrans(b"012345678E", b"999999999e")
+_DIGITS_AS_NINES = bytes.maketrans(b"012345678+-E", b"99999999999e")
 _STEP = dict(zip(b"[{]}", (1, 1, -1, -1), strict=True))
 _ALL_BUT_BRACKETS = bytes(byte for byte in range(256) if byte not in _STEP)
-_STARTS = frozenset(("start_map", "start_array"))
-_ENDS = frozenset(("end_map", "end_array"))
+_NOT_IN_OUTLINE = _ALL_BUT_BRACKETS.translate(None, b'"NI')
+_ESCAPED_QUOTE_OR_BACKSLASH = re.compile(r'\\[\\"]')
+_SURROGATE_ESCAPE = re.compile(r"\\u[dD]")
+_PIECE = 65_536
 
 
 def values_at(path: Path, prefix: str, *, of_each_document: bool = False) -> Iterator[Any]:
@@ -38,27 +43,13 @@ def values_at(path: Path, prefix: str, *, of_each_document: bool = False) -> Ite
 
 def values_at_each(path: Path, prefixes: Collection[str]) -> Iterator[tuple[str, Any]]:
     """Yield each value at any of the prefixes, with its prefix, in one pass over the file."""
-
-    def walk(prefix: str, event: str, value: Any) -> Iterator[tuple[str, Any]]:
-        if prefix in prefixes:
-            yield prefix, _built(event, value, events)
-        elif event not in _STARTS:
-            return
-        elif prefix and not any(each.startswith(f"{prefix}.") for each in prefixes):
-            _skip_to_end(events)
-        else:
-            for kind, inner in events:
-                if kind in _ENDS:
-                    break
-                name, first = (
-                    (inner, next(events)) if kind == "map_key" else ("item", (kind, inner))
-                )
-                yield from walk(f"{prefix}.{name}" if prefix else name or ".", *first)
-
-    with _streamed(path) as stream:
-        events = ijson.basic_parse(stream)
-        for event, value in events:
-            yield from walk("", event, value)
+    try:
+        with _streamed(path) as stream:
+            yield from JsonCursor(stream.read_text).values_at_each(prefixes)
+    except json.JSONDecodeError as error:
+        with _streamed(path) as stream:  # for the same words, whichever parser meets the fault
+            deque(ijson.basic_parse(stream), maxlen=0)
+        raise _invalid(error.msg) from None
 
 
 def members_at(path: Path, prefix: str) -> Iterator[tuple[str, Any]]:
@@ -105,71 +96,56 @@ class _StrictJson:
         self._depth = 0
 
     def read(self, size: int) -> bytes:
-        text, parts = self._next_text(size) if size else ("", [""])
-        outside = '"'.join(parts[::2])
-        brackets = outside.encode().translate(None, _ALL_BUT_BRACKETS)
+        return self.read_text(size).encode() if size else b""
+
+    def read_text(self, size: int) -> str:
+        text, outline = self._next_text(max(size, _PIECE))
+        brackets = outline.translate(None, _ALL_BUT_BRACKETS)
         depths = list(accumulate(map(_STEP.__getitem__, brackets), initial=self._depth))
         if max(depths) > _MAX_DEPTH:
             raise RefusedError(f"it is nested more than {_MAX_DEPTH} levels deep")
         self._depth = depths[-1]
-        require_modest_numbers(outside)
-        if "NaN" in outside or "Infinity" in outside:
-            text = _STRING_OR_CONSTANT.sub(lambda found: found[1] or "null", text)
-        if "\\ud" in text or "\\uD" in text:
+        if len(brackets) < len(outline):
+            require_modest_numbers(outside := '"'.join(_unescaped(text).split('"')[::2]))
+            if "NaN" in outside or "Infinity" in outside:
+                text = _STRING_OR_CONSTANT.sub(lambda found: found[1] or "null", text)
+        if _SURROGATE_ESCAPE.search(text):
             text = _ESCAPE.sub(lambda found: found[1] or "\ufffd", text)
-        return text.encode()
+        return text
 
-    def _next_text(self, size: int) -> tuple[str, list[str]]:
-        """Return text, and its `_parts`. A string or a word that may go on waits."""
+    def _next_text(self, size: int) -> tuple[str, bytes]:
+        """Return text, and its `_outline`. A string or a word that may go on waits."""
         while more := self._file.read(max(size, len(self._held))):
-            text = self._held + more
-            parts = _parts(text)
-            if len(parts) % 2:
-                waiting = len(parts[-1]) - len(settled := parts[-1].rstrip(_IN_A_WORD))
-                parts[-1] = settled
-            else:
-                waiting = len(parts.pop()) + 1
-            end = len(text) - waiting
+            plain = _unescaped(text := self._held + more)
+            end = len(plain.rstrip(_IN_A_WORD))
+            outline, ends_in_string = _outline(plain[:end])
+            end = plain.rindex('"') if ends_in_string else end
             self._held = text[end:]
             if end:
-                return text[:end], parts
+                return text[:end], outline
         rest, self._held = self._held, ""
-        return rest, _parts(rest)
+        return rest, _outline(_unescaped(rest))[0]
 
 
-def _parts(text: str) -> list[str]:
-    """Split text so that the odd places stand for its strings, each at its full length."""
-    return text.replace("\\\\", "__").replace('\\"', "__").split('"')
+def _unescaped(text: str) -> str:
+    """Return text of the same length in which every quote begins or ends a string."""
+    return _ESCAPED_QUOTE_OR_BACKSLASH.sub("__", text)
 
 
-def _built(event: str, value: Any, events: Iterator[tuple[str, Any]]) -> Any:
-    """Return the value that begins with this event. ijson's ObjectBuilder is too slow for it."""
-    if event == "start_map":
-        members, name = {}, ""
-        for kind, inner in events:
-            if kind == "map_key":
-                name = inner
-            elif kind == "end_map":
-                break
-            else:
-                members[name] = _built(kind, inner, events) if kind in _STARTS else inner
-        return members
-    if event == "start_array":
-        entries = []
-        for kind, inner in events:
-            if kind == "end_array":
-                break
-            entries.append(_built(kind, inner, events))
-        return entries
-    return value
+def _outline(plain: str) -> tuple[bytes, bool]:
+    """Return the brackets outside strings, and whether the last string is still open.
+
+    Among them is a letter for each NaN, Infinity and number that may be vast. Most strings
+    become empty and are dropped before the split, which is the slow step.
+    """
+    shape = plain.encode().translate(_DIGITS_AS_NINES)
+    marked = shape.replace(b"9e9999", b"N").replace(b"9" * 600, b"N")
+    parts = marked.translate(None, _NOT_IN_OUTLINE).replace(b'""', b"").split(b'"')
+    return b"".join(parts[::2]), not len(parts) % 2
 
 
-def _skip_to_end(events: Iterator[tuple[str, Any]]) -> None:
-    depth = 1
-    for kind, _value in events:
-        depth += (kind in _STARTS) - (kind in _ENDS)
-        if not depth:
-            return
+def _invalid(cause: str) -> RefusedError:
+    return RefusedError(f"it is not valid JSON, or was cut short ({cause})")
 
 
 @contextmanager
@@ -178,5 +154,4 @@ def _streamed(path: Path) -> Iterator[_StrictJson]:
         try:
             yield _StrictJson(file)
         except ijson.JSONError as error:
-            cause = str(error).partition("\n")[0]
-            raise RefusedError(f"it is not valid JSON, or was cut short ({cause})") from None
+            raise _invalid(str(error).partition("\n")[0]) from None

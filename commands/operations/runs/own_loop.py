@@ -6,11 +6,13 @@ import threading
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import asdict, replace
+from dataclasses import replace
 from datetime import timedelta
 from decimal import Decimal
 from typing import NoReturn, SupportsFloat
 from uuid import uuid4
+
+from msgspec.structs import asdict
 
 from ....ledger.format.errors import RefusedError
 from ....ledger.format.keys import SigningKey

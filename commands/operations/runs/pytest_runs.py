@@ -5,6 +5,8 @@ from dataclasses import replace
 from pathlib import Path
 from uuid import uuid4
 
+from msgspec import structs
+
 from ....ledger.format.errors import RefusedError
 from ....projections.campaigns.logged_runs import LoggedRun
 from ...connectors.harnesses.messages import TestResult, TestsBegin
@@ -39,13 +41,14 @@ class PytestRun:
         name, outcome = result["id"], result["outcome"]
         if not (item := self._items.get(name)):
             return
-        item = replace(item, duration_ms=round((item.duration_ms or 0) + result["milliseconds"]))
+        took = round((item.duration_ms or 0) + result["milliseconds"])
+        item = structs.replace(item, duration_ms=took)
         if outcome == "rerun":
-            item = replace(item, earlier_errors=item.earlier_errors + 1)
+            item = structs.replace(item, earlier_errors=item.earlier_errors + 1)
         elif outcome:
             worst = min(outcome, self._outcomes.get(name, outcome), key=_WORST_FIRST.index)
             self._outcomes[name] = worst
-            item = replace(item, outcome=_AS_ITEM[worst], skipped=worst == "skipped")
+            item = structs.replace(item, outcome=_AS_ITEM[worst], skipped=worst == "skipped")
         self._items[name] = item
 
     def end(self, report: Path | None, broke_off: str | None) -> FinishedRun:

@@ -1,6 +1,6 @@
 """What an Inspect log says of the questions that were asked, and of the agent that answered."""
 
-from collections.abc import Collection
+from collections.abc import Iterable
 from string import ascii_uppercase
 from typing import Any
 
@@ -21,13 +21,16 @@ class SampleQuestions:
     def __init__(self) -> None:
         self._by_id: dict[str, str | None] = {}
 
-    def take(self, sample: InspectSample) -> None:
-        if str(sample.id) not in self._by_id:
-            self._by_id[str(sample.id)] = _question(sample)
+    def take(self, name: str, sample: InspectSample) -> None:
+        if name not in self._by_id:
+            self._by_id[name] = _question(sample)
 
-    def digest(self, header: InspectHeader, planned: Collection[str]) -> str | None:
-        held = [question for name in planned if (question := self._by_id.get(name))]
-        if len(held) < len(planned):
+    def clear(self) -> None:
+        self._by_id.clear()
+
+    def digest(self, header: InspectHeader, planned: Iterable[str]) -> str | None:
+        held = [self._by_id.get(name) or "" for name in planned]
+        if not all(held):
             return None
         scorers = (behaviour_of([each.name, each.options or {}]) for each in header.scorers)
         grader = behaviour_of((header.eval.model_roles or {}).get(_GRADER))

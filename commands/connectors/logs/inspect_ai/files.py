@@ -14,7 +14,7 @@ import msgspec
 
 from .....ledger.format.errors import RefusedError
 from ..checking import checked_as
-from ..streaming import first_at, require_modest_numbers, values_at
+from ..streaming import first_at, require_modest_numbers, values_at, values_at_each
 
 if sys.version_info >= (3, 14):
     import zipfile
@@ -42,7 +42,8 @@ def reductions(path: Path) -> Iterator[Any]:
         return
     with _opened(path) as archive:
         if "reductions.json" in archive.namelist():
-            yield from checked_as(list[Any], _member(archive, "reductions.json"), "reductions.json")
+            given = _member(archive, archive.getinfo("reductions.json"))
+            yield from checked_as(list[Any], given, "reductions.json")
 
 
 def _is_zip(path: Path) -> bool:
@@ -57,21 +58,27 @@ def _json_parts(path: Path) -> Iterator[Any]:
         **header,
         "results": first_at(path, "results") if header["status"] == "success" else None,
     }
-    yield from values_at(path, "samples.item")
+    yield from (sample for _, sample in values_at_each(path, {"samples.item"}))
 
 
 def _eval_parts(path: Path) -> Iterator[Any]:
     """Of two members with one name, the later stands."""
     with _opened(path) as archive:
-        names = dict.fromkeys(archive.namelist())
+        members = {member.filename: member for member in archive.infolist()}
         # A killed run never wrote its header.
-        headers = [name for name in ("header.json", "_journal/start.json") if name in names]
-        if not headers:
+        if not (header := members.get("header.json") or members.get("_journal/start.json")):
             raise RefusedError("it is a zip file, but not an Inspect log: it has no header.json")
-        yield _member(archive, headers[0])
-        for name in names:
-            if name.startswith("samples/") and name.endswith(".json"):
-                yield _member(archive, name)
+        yield _member(archive, header)
+        # The directory takes more memory than the results, so each entry goes once it is read.
+        archive.filelist, archive.NameToInfo = [], {}
+        unread = [each for name, each in reversed(members.items()) if _is_sample(name)]
+        del members
+        while unread:
+            yield _member(archive, unread.pop())
+
+
+def _is_sample(name: str) -> bool:
+    return name.startswith("samples/") and name.endswith(".json")
 
 
 @contextmanager
@@ -83,13 +90,14 @@ def _opened(path: Path) -> Iterator[zipfile.ZipFile]:
         raise RefusedError(f"it is a damaged or unfinished zip file ({error})") from None
 
 
-def _member(archive: zipfile.ZipFile, name: str) -> Any:
-    if archive.getinfo(name).file_size > MAX_MEMBER_BYTES:
+def _member(archive: zipfile.ZipFile, entry: zipfile.ZipInfo) -> Any:
+    name = entry.filename
+    if entry.file_size > MAX_MEMBER_BYTES:
         raise RefusedError(f"its member {name} is larger than {MAX_MEMBER_BYTES:,} bytes")
-    if archive.getinfo(name).compress_type not in _METHODS:
+    if entry.compress_type not in _METHODS:
         raise RefusedError("it is a zip file, but not compressed as Inspect does it")
     # zipfile unpacks all that one read takes in before it heeds the stated size, which may lie.
-    with archive.open(name) as member:
+    with archive.open(entry) as member:
         data = b"".join(iter(partial(member.read, 4096), b""))
     try:
         return _parsed(data)
@@ -102,7 +110,7 @@ def _member(archive: zipfile.ZipFile, name: str) -> Any:
 def _parsed(data: bytes) -> Any:
     """Numbers are read as the streaming parser reads them, so both containers agree."""
     try:
-        return msgspec.json.Decoder(float_hook=_decimal).decode(data)
+        return _DECODER.decode(data)
     except msgspec.DecodeError:
         # Only the slower parser takes the bare NaN that Inspect writes.
         return json.loads(data, parse_float=_decimal, parse_constant=lambda _name: None)
@@ -112,3 +120,6 @@ def _decimal(literal: str) -> Decimal:
     if len(literal) > 600 or "e" in literal or "E" in literal:
         require_modest_numbers(literal)
     return Decimal(literal)
+
+
+_DECODER = msgspec.json.Decoder(float_hook=_decimal)

@@ -1,7 +1,8 @@
 """Read an Inspect AI log: one item for each planned sample and epoch."""
 
 from collections.abc import Iterator, Sequence
-from itertools import count, islice
+from itertools import count, groupby, islice
+from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
@@ -25,6 +26,7 @@ from .shapes import InspectHeader, InspectVersion
 
 # Inspect wrote 3 for a short while and went back to 2. What is read here is the same in both.
 _NEWEST_VERSION = 3
+_NAME = itemgetter(0)
 _BROKE_OFF = {
     "error": "the run stopped on an error",
     "cancelled": "the run was cancelled",
@@ -47,6 +49,8 @@ def read(paths: Sequence[Path], _options: ReadOptions) -> EvalLog:
         raise RefusedError("no sample has a score; score it with `inspect score`, then import it")
     planned = _planned(results)
     rules = pass_rules(header.scorers, results.grades)
+    questions = results.questions.digest(header, (name for name, _ in groupby(planned, _NAME)))
+    results.questions.clear()
     scored = [ScoredItems(rule.scorer, str(rule), _items(results, planned, rule)) for rule in rules]
     cached = len(results.cached & _missing(scored))
     first_item_at = results.times.first_start
@@ -61,7 +65,7 @@ def read(paths: Sequence[Path], _options: ReadOptions) -> EvalLog:
         series=spec.task_id,
         task=spec.task,
         task_digest=task_digest(spec),
-        questions=results.questions.digest(header, {name for name, _epoch in planned}),
+        questions=questions,
         scored=scored,
         size_is_own_word=spec.dataset.sample_ids is None and not header.totals.total_samples,
         started_at=began,
@@ -118,17 +122,23 @@ def _planned(results: SampleResults) -> list[SampleKey]:
     listed, epochs = header.eval.dataset.sample_ids, header.eval.epochs
     if listed is None and not header.succeeded:
         raise RefusedError("it did not finish and lists no sample ids, so its plan is unknown")
-    ids, held = {str(name) for name in listed or ()}, {name for name, _epoch in results.items}
+    ids = {name for name, _epoch in results.items}
+    unheld = {name for name in map(str, listed or ()) if name not in ids}
     least = header.totals.total_samples or 0
-    # R's vitals lists positions, whatever its samples are called.
-    if header.succeeded and held - ids and listed == list(range(1, len(ids) + 1)):
-        least, ids = max(least or len(ids) * epochs, len(ids)), set()
-    ids |= held
+    if listed is not None and header.succeeded and _are_positions(listed, ids, unheld):
+        least, unheld = max(least or len(listed) * epochs, len(listed)), set()
+    ids |= unheld
     require_within_limit(max(least, len(ids) * epochs))
-    planned = {(name, epoch) for name in ids for epoch in range(1, epochs + 1)}
-    planned.update(results.items)
-    unnamed = (key for number in count(1) if (key := (f"unlisted {number}", 1)) not in planned)
+    every = ((name, epoch) for name in ids for epoch in range(1, epochs + 1))
+    planned = [*results.items, *(key for key in every if key not in results.items)]
+    unnamed = ((name, 1) for number in count(1) if (name := f"unlisted {number}") not in ids)
     return sorted([*planned, *islice(unnamed, max(0, least - len(planned)))])
+
+
+def _are_positions(listed: list[int | str], held: set[str], unheld: set[str]) -> bool:
+    """R's vitals lists positions, whatever its samples are called."""
+    holds_others = len(held) > len(listed) - len(unheld)
+    return holds_others and listed == list(range(1, len(listed) + 1))
 
 
 def _items(results: SampleResults, planned: Sequence[SampleKey], rule: PassRule) -> list[Item]:

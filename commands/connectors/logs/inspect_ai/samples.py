@@ -1,10 +1,12 @@
 """What is kept of an Inspect log's samples as they stream past."""
 
+import re
 from collections.abc import Iterable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from datetime import datetime, timedelta, timezone
-from itertools import takewhile
 from typing import Any
+
+from msgspec.structs import replace
 
 from .....ledger.format.errors import RefusedError
 from .....ledger.format.times import to_time
@@ -17,6 +19,7 @@ from .shapes import InspectEvent, InspectHeader, InspectReduction, InspectSample
 SampleKey = tuple[str, int]
 
 _EARLIEST_ZONE = timezone(timedelta(hours=14))
+_AS_INSPECT_WRITES = re.compile(r"\d{4}-\d\d-\d\dT(?!24)\d\d:\d\d:\d\d\.\d{6}\+00:00", re.ASCII)
 # These leave the score of a single epoch as it is.
 _PLAIN_REDUCERS = (None, "mean", "median", "mode", "max")
 
@@ -31,15 +34,17 @@ class RunTimes:
 
     def take(self, start: str | None, end: str | None = None) -> None:
         if start:
-            self.first_start = min(filter(None, (self.first_start, self._time(start))))
+            self.first_start = min(time := self._time(start), self.first_start or time)
         if end:
-            self.last_end = max(filter(None, (self.last_end, self._time(end))))
+            self.last_end = max(self._time(end), self.last_end or "")
 
     def _time(self, given: str) -> str:
         try:
             moment = datetime.fromisoformat(given)
         except ValueError:
             return to_time(given)
+        if _AS_INSPECT_WRITES.fullmatch(given):  # only its spelling is left to change
+            return f"{given[:23]}Z"
         self.zone_unknown |= moment.tzinfo is None
         return to_time(moment.replace(tzinfo=moment.tzinfo or _EARLIEST_ZONE))
 
@@ -85,7 +90,7 @@ class SampleResults:
             self.silent.add(key)
         elif _is_cached(sample.events or ()):
             self.cached.add(key)
-        self.questions.take(sample)
+        self.questions.take(key[0], sample)
         self.times.take(sample.started_at, sample.completed_at)
 
     def take_reductions(self, reductions: Iterable[Any]) -> None:
@@ -124,6 +129,10 @@ def _has_output(sample: InspectSample) -> bool:
 
 def _is_cached(events: Iterable[InspectEvent]) -> bool:
     """A grader's calls come after scoring begins, and say nothing of the agent's."""
-    solving = takewhile(lambda event: event.type not in ("scorers", "scorer"), events)
-    reads = [event.cache == "read" for event in solving if event.event == "model"]
-    return bool(reads) and all(reads)
+    is_cached = False
+    for event in events:
+        if event.type in ("scorers", "scorer"):
+            break
+        if event.event == "model" and not (is_cached := event.cache == "read"):
+            break
+    return is_cached

@@ -6,25 +6,29 @@ from dataclasses import dataclass
 from decimal import Decimal
 from typing import Any
 
+from msgspec import Struct
+
 from .....ledger.format.errors import RefusedError
 from .....projections.campaigns.evaluators import ScoreRule
 from ..eval_logs import ItemOutcome
 from .shapes import InspectScore, InspectScorer
 
 _RIGHT, _WRONG = Decimal(1), Decimal(0)
-# As in Inspect's `value_to_float`, the case of a letter matters and that of a word does not.
-_LETTERS = {"C": _RIGHT, "P": Decimal("0.5"), "I": _WRONG, "N": _WRONG}
-_WORDS = {"yes": _RIGHT, "true": _RIGHT, "no": _WRONG, "false": _WRONG}
 
 
-@dataclass(frozen=True, slots=True)
-class Grade:
+class Grade(Struct, frozen=True, gc=False):
     """A score as Inspect values it. `number` is None for a value that it cannot."""
 
     number: Decimal | None
     # The value is a letter, a word or a boolean, so 1 is the best that there is.
     is_verdict: bool = False
     is_list: bool = False
+
+
+_YES, _NO = Grade(_RIGHT, is_verdict=True), Grade(_WRONG, is_verdict=True)
+# As in Inspect's `value_to_float`, the case of a letter matters and that of a word does not.
+_LETTERS = {"C": _YES, "P": Grade(Decimal("0.5"), is_verdict=True), "I": _NO, "N": _NO}
+_WORDS = {"yes": _YES, "true": _YES, "no": _NO, "false": _NO}
 
 
 @dataclass(frozen=True)
@@ -87,13 +91,13 @@ def _grade(value: Any) -> Grade | None:
     if value is None:
         return None
     if isinstance(value, bool):
-        return Grade(Decimal(value), is_verdict=True)
+        return _YES if value else _NO
     if isinstance(value, int | Decimal):
         return Grade(Decimal(value))
     if not isinstance(value, str):
         return Grade(None, is_list=isinstance(value, list))
-    if (number := _LETTERS.get(value, _WORDS.get(value.lower()))) is not None:
-        return Grade(number, is_verdict=True)
+    if verdict := _LETTERS.get(value) or _WORDS.get(value.lower()):
+        return verdict
     try:
         parsed = float(value)
     except ValueError:

@@ -2,9 +2,11 @@
 
 import re
 import sys
-from dataclasses import dataclass
 from enum import IntEnum
+from functools import lru_cache
 from xml.etree.ElementTree import Element
+
+from msgspec import Struct
 
 from .....ledger.format.errors import RefusedError
 
@@ -54,8 +56,7 @@ _PYTEST_STOPS = {
 }
 
 
-@dataclass(frozen=True, slots=True)
-class JunitCase:
+class JunitCase(Struct, frozen=True, gc=False):
     """`name` holds the class too, and is empty if the case has neither."""
 
     name: str
@@ -72,15 +73,19 @@ class JunitCase:
 
 def read_case(element: Element, suite_name: str, *, skips_are_marked: bool) -> JunitCase:
     """With `skips_are_marked`, a test that was skipped on purpose has a property that says so."""
-    name, result = case_name(element), _result(element, skips_are_marked)
+    name, took = case_name(element), _milliseconds(element.get("time", ""))
+    file, stated = sys.intern(element.get("file", "")), element.attrib
+    if not (len(element) or "status" in stated or "result" in stated):  # as most passes are
+        return JunitCase(name, CaseResult.PASSED, file, took)
+    result = _result(element, skips_are_marked)
     is_fault = result in FAULT_TAGS.values()
     label = element.find("properties/property[@name='check_id']")
     faults = sum(child.tag in FAULT_TAGS or child.tag in RERUN_TAGS for child in element)
     return JunitCase(
         name,
         result,
-        file=sys.intern(element.get("file", "")),
-        milliseconds=milliseconds(element),
+        file,
+        took,
         reruns=sum(child.tag in RERUN_TAGS for child in element),
         faults=max(faults, int(is_fault)),
         check_id=None if label is None else label.get("value"),
@@ -89,12 +94,14 @@ def read_case(element: Element, suite_name: str, *, skips_are_marked: bool) -> J
 
 
 def case_name(element: Element) -> str:
-    return "::".join(filter(None, map(element.get, ("classname", "name"))))
+    group, name = element.get("classname", ""), element.get("name", "")
+    return f"{group}::{name}" if group and name else group or name
 
 
-def milliseconds(element: Element) -> float:
+@lru_cache(maxsize=4096)
+def _milliseconds(time: str) -> float:
     try:
-        seconds = round(float(element.get("time", "")), 3)
+        seconds = round(float(time), 3)
     except ValueError:
         return 0
     return seconds * 1000 if 0 <= seconds <= 1e9 else 0

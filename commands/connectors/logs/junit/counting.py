@@ -1,8 +1,10 @@
 """From a report's cases and counts to its tests. Nothing stated as failed or unrun is dropped."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import pairwise
+
+from msgspec.structs import replace
 
 from ..eval_logs import require_within_limit
 from .cases import FAULT_TAGS, CaseResult, JunitCase
@@ -32,7 +34,7 @@ class _Tally:
     def add_tests(self, tests: Sequence[JunitCase]) -> None:
         self.tests += len(tests)
         self.faults += sum(test.faults for test in tests)
-        self.failed_tests += sum(test.result in FAULT_TAGS.values() for test in tests)
+        self.failed_tests += sum(map([test.result for test in tests].count, FAULT_TAGS.values()))
         require_within_limit(self.tests)
 
     def add_suite(self, inner: "_Tally") -> None:
@@ -80,6 +82,9 @@ def _listed(suite: Suite, tool: str | None, tests_inside: int) -> list[JunitCase
         return list(_with_lost_skips(cases))
     # pytest's names are unique, and subtests swell its count. Node writes no second try.
     if tool == "node" or (tool != "pytest" and (suite.tests or 0) >= len(cases) + tests_inside):
+        return cases
+    names = {case.name for case in cases}
+    if len(names) == len(cases) and all(names):
         return cases
     tries: dict[tuple[str, str], list[JunitCase]] = {}
     for case in cases:

@@ -1,9 +1,10 @@
 """The elements of a JUnit file that may be larger than memory."""
 
 from collections.abc import Iterator
-from contextlib import nullcontext
+from contextlib import nullcontext, suppress
 from pathlib import Path
-from xml.etree.ElementTree import Element, ParseError
+from typing import IO, Any
+from xml.etree.ElementTree import Element, ParseError, iterparse
 
 from defusedxml import DTDForbidden, ElementTree
 
@@ -16,6 +17,26 @@ _MAX_DEPTH = 64
 
 class _OtherXmlError(RefusedError):
     """The file is another kind of XML."""
+
+
+class _WithoutDoctype:
+    """A file whose start passes through defusedxml before the quicker parser is given it.
+
+    Entities need a DOCTYPE, which can only stand before the root. From there on, `guard` may go.
+    """
+
+    def __init__(self, file: IO[Any]) -> None:
+        self._file = file
+        self.guard: ElementTree.XMLParser | None = ElementTree.XMLParser(forbid_dtd=True)
+
+    def read(self, size: int = -1, /) -> Any:
+        data = self._file.read(size)
+        with suppress(ParseError):  # the other parser comes to the same place, and says it in turn
+            if self.guard and data:
+                self.guard.feed(data)
+            elif self.guard:
+                self.guard.close()
+        return data
 
 
 def is_report(path: Path) -> bool:
@@ -38,7 +59,8 @@ def parts(path: Path) -> Iterator[tuple[str, Element]]:
         if event == "comment":
             yield event, element
         elif event == "start":
-            element.tag = element.tag.rpartition("}")[2]
+            if "}" in element.tag:
+                element.tag = element.tag.rpartition("}")[2]
             if not parents and element.tag not in SUITE_TAGS:
                 raise _OtherXmlError(f"it is XML, but not JUnit: its root is <{element.tag:.80}>")
             if len(parents) == _MAX_DEPTH:
@@ -66,7 +88,14 @@ def _parsed(path: Path) -> Iterator[tuple[str, Element]]:
         is_wide = b"\0" in binary.peek(4)[:4]
         with open_text(path) if is_wide else nullcontext(binary) as file:
             try:
-                yield from ElementTree.iterparse(file, ("start", "end", "comment"), forbid_dtd=True)
+                guarded = _WithoutDoctype(file)
+                events = iterparse(guarded, ("start", "end", "comment"))
+                for event in events:
+                    yield event
+                    if event[0] == "start":
+                        break
+                guarded.guard = None
+                yield from events
             except DTDForbidden as error:
                 kind = RefusedError if error.name in SUITE_TAGS else _OtherXmlError
                 raise kind("it has a DOCTYPE, which JUnit XML never needs; remove it") from None

@@ -31,7 +31,7 @@ def items_of(reports: Sequence[Sequence[SuiteTests]]) -> Iterator[Item]:
             yield _item(name, 1, test)
         else:
             namesakes.setdefault(name, []).append((number, place, test))
-    taken = set(names)
+    taken = set(names if namesakes else ())
     for name in sorted(namesakes):
         for qualified, alike in sorted(_by_place(name, namesakes[name]).items()):
             yield from _numbered(alike, _free_ids(qualified, taken, is_own=qualified == name))

@@ -21,7 +21,7 @@ from .cases import CaseResult, JunitCase
 from .counting import UNLISTED, SuiteTests, tests_of
 from .files import is_report
 from .items import items_of
-from .runs import dated_run, first_release_undated_run, undated_run
+from .runs import FirstReading, dated_run, undated_run
 from .suites import read_report, without_time
 from .times import Stamp, read_stamp
 from .writer import stated_run
@@ -40,6 +40,7 @@ class _ReadFile:
     # When it ran, as far as it says.
     times: list[Stamp]
     unlisted_skips: int
+    first_reading: FirstReading
 
 
 def read(paths: Sequence[Path], options: ReadOptions) -> EvalLog:
@@ -160,6 +161,7 @@ def _read_file(path: Path) -> _ReadFile:
         stamps,
         times=[stamp for stamp in stated if stamp and not stamp.is_placeholder],
         unlisted_skips=max(0, (report.root.skipped or 0) - skips),
+        first_reading=report.first_reading,
     )
 
 
@@ -208,7 +210,7 @@ def _run_ids(
         return _dated_id(files), None
     if len(files) > 1:
         return undated_run(items), None
-    former = dated_run(stamps, names) if stamps else first_release_undated_run(files[0].path)
+    former = dated_run(stamps, names) if stamps else undated_run(files[0].first_reading.items())
     return undated_run(items), former
 
 

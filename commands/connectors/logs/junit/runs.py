@@ -1,16 +1,18 @@
 """The id by which a ledger knows a JUnit run. Ledgers hold these, so the recipes cannot change."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
-from pathlib import Path
+from functools import lru_cache
+from json.encoder import encode_basestring_ascii
+from operator import attrgetter
+from xml.etree.ElementTree import Element
 
-from .....ledger.format.canonical import Json
-from ..eval_logs import Item, ItemOutcome, fingerprint, one_line
-from .cases import RERUN_TAGS, case_name, milliseconds
-from .files import parts
+from ..eval_logs import Item, ItemOutcome, fingerprint, list_fingerprint, one_line
+from .cases import JunitCase
 from .times import Stamp
 
-_WORST_FIRST: dict[str, ItemOutcome] = {"failure": "fail", "error": "error", "skipped": "missing"}
+_MARKS: dict[str, ItemOutcome] = {"failure": "fail", "error": "error", "skipped": "missing"}
+_WORST_FIRST = (*_MARKS.values(), "pass")
+_NOT_RUN = ("notrun", "disabled")
 
 
 def dated_run(stamps: Iterable[Stamp], suite_names: Sequence[str]) -> str:
@@ -19,41 +21,49 @@ def dated_run(stamps: Iterable[Stamp], suite_names: Sequence[str]) -> str:
 
 def undated_run(items: Iterable[Item]) -> str:
     """Without a time, only its results tell one run from another."""
-    results = sorted(map(_result, items), key=lambda each: (each["id"], each["epoch"]))
-    return fingerprint(results)[:32]
+    in_order = sorted(items, key=attrgetter("epoch"))
+    in_order.sort(key=lambda item: one_line(item.id))
+    return list_fingerprint(map(_result, in_order))[:32]
 
 
-def first_release_undated_run(path: Path) -> str:
+class FirstReading:
     """The first release took all cases of one name for one test, and read nothing else."""
-    tests: dict[str, _MergedCases] = {}
-    for case in (element for event, element in parts(path) if event == "case"):
-        test, tags = tests.setdefault(case_name(case), _MergedCases()), [each.tag for each in case]
-        marks = _WORST_FIRST.keys() & tags
-        if case.get("status") in ("notrun", "disabled"):
-            marks.add("skipped")
-        test.reruns += test.last_was_clean + sum(tag in RERUN_TAGS for tag in tags)
-        test.worst = next((mark for mark in _WORST_FIRST if mark in {*marks, test.worst}), "")
-        test.last_was_clean = not marks
-        test.milliseconds += milliseconds(case)
-    return undated_run(test.item(name) for name, test in tests.items())
+
+    def __init__(self) -> None:
+        self._cases: list[JunitCase] = []
+        self._outcomes: list[ItemOutcome] = []
+
+    def take(self, element: Element, case: JunitCase) -> None:
+        outcome: ItemOutcome = "missing" if element.get("status") in _NOT_RUN else "pass"
+        if len(element):
+            marked = (_MARKS.get(child.tag, outcome) for child in element)
+            outcome = min(marked, key=_WORST_FIRST.index)
+        self._cases.append(case)
+        self._outcomes.append(outcome)
+
+    def items(self) -> Iterable[Item]:
+        tests: dict[str, Item] = {}
+        last: dict[str, ItemOutcome] = {}
+        for case, own in zip(self._cases, self._outcomes, strict=True):
+            name, outcome, reruns, took = case.name, own, case.reruns, case.milliseconds
+            if earlier := tests.get(name):
+                outcome = min(own, earlier.outcome, key=_WORST_FIRST.index)
+                reruns += earlier.earlier_errors + (last.get(name, earlier.outcome) == "pass")
+                took += earlier.duration_ms or 0
+                last[name] = own
+            tests[name] = Item(name, outcome, earlier_errors=reruns, duration_ms=took)
+        return tests.values()
 
 
-@dataclass(slots=True)
-class _MergedCases:
-    worst: str = ""
-    reruns: int = 0
-    last_was_clean: bool = False
-    milliseconds: float = 0
-
-    def item(self, name: str) -> Item:
-        outcome = _WORST_FIRST.get(self.worst, "pass")
-        return Item(name, outcome, earlier_errors=self.reruns, duration_ms=self.milliseconds)
+def _result(item: Item) -> str:
+    """Spell it as `fingerprint` would, which takes three times as long."""
+    took, errors = _duration(item.duration_ms or 0), item.earlier_errors
+    earlier = f'"earlierErrors": {errors}, ' if errors else ""
+    name = encode_basestring_ascii(one_line(item.id))
+    return f'{{{took}{earlier}"epoch": {item.epoch}, "id": {name}, "outcome": "{item.outcome}"}}'
 
 
-def _result(item: Item) -> Json:
-    result = {"id": one_line(item.id), "epoch": item.epoch, "outcome": item.outcome}
-    if item.earlier_errors:
-        result["earlierErrors"] = item.earlier_errors
-    if (took := round(float(item.duration_ms or 0), 3)) <= 1e9:
-        result["durationMs"] = took
-    return result
+@lru_cache(maxsize=4096)
+def _duration(milliseconds: float) -> str:
+    took = round(float(milliseconds), 3)
+    return f'"durationMs": {took}, ' if took <= 1e9 else ""

@@ -2,14 +2,17 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import Path
 from xml.etree.ElementTree import Element
+
+from msgspec.structs import replace
 
 from .....ledger.format.errors import RefusedError
 from ..eval_logs import require_within_limit
 from .cases import FAULT_TAGS, CaseResult, JunitCase, read_case
 from .files import parts
+from .runs import FirstReading
 
 _COUNT = re.compile(r"\s*([0-9]{1,18})(\.0*)?\s*")
 _NO_COUNT = ("", "NaN", "undefined", "null", "None")
@@ -53,6 +56,7 @@ class JunitReport:
     failed_in_all: int = 0
     # Surefire's suites have no time, but the command that started them holds one.
     started: str | None = None
+    first_reading: FirstReading = field(default_factory=FirstReading)
 
 
 def read_report(path: Path) -> JunitReport:
@@ -61,7 +65,10 @@ def read_report(path: Path) -> JunitReport:
     report = JunitReport(_suite(root), _tool(root, root))
     open_suites, size = [report.root], 0
     for event, element in events:
-        if event == "comment":
+        if event == "case":
+            open_suites[-1].cases.append(case := _case(element, open_suites[-1], report))
+            report.first_reading.take(element, case)
+        elif event == "comment":
             if len(open_suites) == 1 and (total := _NODE_TOTAL.fullmatch(element.text or "")):
                 report.tool = "node"
                 report.failed_in_all += int(total[1])
@@ -71,8 +78,6 @@ def read_report(path: Path) -> JunitReport:
             report.tool = report.tool or _tool(root, element)
         elif event == "end":
             open_suites.pop()
-        elif event == "case":
-            open_suites[-1].cases.append(_case(element, open_suites[-1], report))
         else:
             _take_child(element, open_suites[-1], report)
         size += event == "case" or element.tag in FAULT_TAGS

@@ -18,7 +18,7 @@ from .shapes import PromptfooOptions, PromptfooScenario, PromptfooTest
 _RANGE = re.compile(r"\s*(\d{0,9})\s*:\s*(\d{0,9})\s*", re.ASCII)
 
 
-class PlannedTest(Struct, frozen=True):
+class PlannedTest(Struct, frozen=True, gc=False):
     """One repeat of one test. `position` is its `testIdx`, and `first` that of its first repeat."""
 
     position: int
@@ -83,7 +83,9 @@ class ConfigTests:
 def plan_of(config: ConfigTests, options: PromptfooOptions, rows: list[ResultRow]) -> PromptfooPlan:
     if not config.tests and not config.of_scenarios:
         return PromptfooPlan(_shown_by(rows), is_whole=False)
-    tests = [test.over(config.default) for test in (*config.tests, *config.of_scenarios)]
+    tests = [*config.tests, *config.of_scenarios]
+    if config.default != PromptfooQuestion():
+        tests = [test.over(config.default) for test in tests]
     if bounds := _RANGE.fullmatch(options.filter_range or ""):
         tests = tests[int(bounds[1] or 0) : int(bounds[2] or len(tests))]
     expands = not any(row.keeps_a_list for row in rows)
@@ -99,9 +101,6 @@ def paired(planned: Sequence[PlannedTest], rows: Sequence[ResultRow]) -> dict[in
     test had its variables changed as it ran, and is known by its position.
     """
     likeness = {test.position: test.likeness for test in planned}
-    alike: defaultdict[int | None, deque[int]] = defaultdict(deque)
-    for test in planned:
-        alike[test.likeness].append(test.position)
     transformed = deque(test.position for test in planned if test.is_transformed)
     pairs: dict[int, ResultRow] = {}
 
@@ -118,6 +117,11 @@ def paired(planned: Sequence[PlannedTest], rows: Sequence[ResultRow]) -> dict[in
         for row in rows
         if not (likeness.get(row.position or 0) == row.likeness and take_own(row))
     ]
+    alike: defaultdict[int | None, deque[int]] = defaultdict(deque)
+    wanted = {row.likeness for row in moved}
+    for test in planned:
+        if test.likeness in wanted:
+            alike[test.likeness].append(test.position)
     for row in moved:
         if row.likeness in alike:
             take_first_free(row, alike[row.likeness])

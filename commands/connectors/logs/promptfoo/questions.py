@@ -18,9 +18,11 @@ _FILE = "file://"
 # promptfoo adds these to a test's variables as it runs.
 _RUNTIME_VARS = ("sessionId", "_conversation", "__evalId", "__evalStepId", "__repeatIndex")
 _SCHEDULING = ("repeat", "runSerially", "disableVarExpansion", "disableDefaultAsserts")
+# Shared, since most tests have no options and a log may hold a million.
+_NOTHING: Mapping[str, Any] = {}
 
 
-class VarValue(Struct, frozen=True):
+class VarValue(Struct, frozen=True, gc=False):
     digest: str
     # The results name the file, and do not hold what it says.
     is_file: bool = False
@@ -29,7 +31,7 @@ class VarValue(Struct, frozen=True):
     alternatives: tuple["VarValue", ...] = ()
 
 
-class PromptfooQuestion(Struct, frozen=True):
+class PromptfooQuestion(Struct, frozen=True, gc=False):
     description: str | None = None
     vars: Mapping[str, VarValue] = field(default_factory=dict)
     assertions: tuple[str, ...] = ()
@@ -52,8 +54,8 @@ class PromptfooQuestion(Struct, frozen=True):
             str(test.description) if test.description else None,
             {name: _value(value) for name, value in given.items() if name not in _RUNTIME_VARS},
             tuple(_assertion_digest(each) for each in test.assertions or ()),
-            _grading(test.options) if test.options else {},
-            {name: value for name, value in grading.items() if value is not None},
+            _grading(test.options) if test.options else _NOTHING,
+            {name: value for name, value in grading.items() if value is not None} or _NOTHING,
             test.prompts,
             test.providers,
         )

@@ -2,8 +2,10 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import Path
+
+from msgspec.structs import replace
 
 from .....ledger.format.errors import RefusedError
 from ..eval_logs import (
@@ -19,7 +21,7 @@ from ..eval_logs import (
 )
 from ..settings import weighted_digest
 from .files import DOCUMENT_SIGNS, ROW_SIGN, read_results
-from .plan import PlannedTest, PromptfooPlan, paired, plan_of
+from .plan import ConfigTests, PlannedTest, PromptfooPlan, paired, plan_of
 from .providers import PromptColumn, chosen_provider
 from .rows import ResultRow
 
@@ -76,6 +78,7 @@ def read(paths: Sequence[Path], options: ReadOptions) -> EvalLog:
     results = read_results(path)
     provider = chosen_provider(results, options.provider)
     rows, plan = provider.rows, plan_of(results.tests, results.options, results.rows)
+    results.tests = ConfigTests()  # the plan stands for them, in far less memory
     accounting = _Accounting(plan)
     for column in provider.columns:
         accounting.take(column)
@@ -85,7 +88,8 @@ def read(paths: Sequence[Path], options: ReadOptions) -> EvalLog:
     lost = cut_short or (accounting.unrun and not plan.is_whole)
     digest = weighted_digest(accounting.questions.values())
     run = _run_id(rows)
-    merged = _run_id([row for row in results.rows if row.provider == provider.name])
+    of_that_name = [row for row in results.rows if row.provider == provider.name]
+    merged = run if len(of_that_name) == len(rows) else _run_id(of_that_name)
     return EvalLog(
         run=run,
         series=run,

@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Iterator
 from decimal import Decimal
+from functools import lru_cache
 from typing import Any
 
 from msgspec import Struct
@@ -18,9 +19,11 @@ from .shapes import PromptfooPrompt, PromptfooRow, PromptfooTest
 _ERROR = 2
 # promptfoo gives up the whole run when its target answers with one of these.
 _FATAL_STATUSES = (401, 403, 404, 501)
+# Most scores are 0 or 1, and each Decimal takes 100 bytes.
+_whole_number = lru_cache(maxsize=16)(Decimal)
 
 
-class ResultRow(Struct, frozen=True):
+class ResultRow(Struct, frozen=True, gc=False):
     """`item` has no name yet: that depends on the other rows."""
 
     item: Item
@@ -62,7 +65,7 @@ class ResultRow(Struct, frozen=True):
             edited=_is_rated_by_hand(row),
             duration_ms=row.latency_ms,
             cost_usd=row.cost,
-            check_id=str(check_id) if check_id else None,
+            check_id=sys.intern(str(check_id)) if check_id else None,
         )
         return cls(
             item=item,
@@ -106,7 +109,9 @@ def _is_rated_by_hand(row: PromptfooRow) -> bool:
 
 
 def _number(score: Any) -> Decimal | None:
-    return Decimal(score) if isinstance(score, int | Decimal) else None
+    if isinstance(score, int):
+        return _whole_number(score)
+    return score if isinstance(score, Decimal) else None
 
 
 def _http_status(row: PromptfooRow) -> Any:

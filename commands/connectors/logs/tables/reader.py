@@ -4,9 +4,10 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import replace
 from itertools import groupby
 from pathlib import Path
+
+from msgspec.structs import replace
 
 from .....ledger.format.errors import RefusedError
 from .....ledger.format.times import DAY, millis
@@ -77,7 +78,7 @@ def _by_repeat(
     for name in names:
         for epoch, repeat in enumerate(range(first_repeat, max(repeats) + 1), 1):
             _, case = found.get((name, repeat), (None, MarkedCase(Item(name, "missing"))))
-            yield replace(case, item=replace(case.item, epoch=epoch))
+            yield MarkedCase(replace(case.item, epoch=epoch), case.marks)
 
 
 def _repeat(table: ReadTable, row: KeptRow) -> int:
