@@ -92,6 +92,9 @@ _HINTS = tuple(hint for rule in _RULES for hint in rule.hints)
 _ANY_HINT = re.compile("|".join(map(re.escape, _HINTS)))
 _HINTS_IN_JSON = tuple(json.dumps(hint)[1:-1].encode() for hint in _HINTS)
 
+# As a signature is, these are random base64url, which now and then looks like a token.
+_EXECUTION_MARKS = ("kya-ledger.result-table/v1", "payload", "executions")
+
 _SECRET_NAME = (
     r"(?:^|_)(?:passw(?:or)?d|passphrase|secret|(?:api|access|private|secret)_?key"
     r"|(?:access|auth|api|refresh|session)_?token)$"
@@ -142,7 +145,7 @@ def refuse_secrets(value: Any, kind: str, path: str) -> None:
     if isinstance(value, dict):
         for name, member in value.items():
             refuse_secrets(name, kind, f"a name in {path}")
-            if name != "signature":  # one in a million looks like a token
+            if name != "signature" and (kind, path, name) != _EXECUTION_MARKS:
                 refuse_secrets(member, kind, f"{path}.{name}")
     elif isinstance(value, list | tuple):
         for index, entry in enumerate(value):

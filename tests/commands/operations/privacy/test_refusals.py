@@ -8,6 +8,7 @@ import pytest
 from kya import commands
 from kya.commands.support.starters import starter_manifest
 from kya.ledger import RefusedError, sign
+from kya.ledger.records.result_tables import RESULT_TABLE
 from tests.commands.operations.privacy.test_masking import TOKEN
 from tests.ledger.support import NOW, hashed, key
 
@@ -52,3 +53,12 @@ def test_digests_keys_and_talk_about_secrets_are_signed():
         "proof": {"signature": f"a-hf_{'b' * 34}-c"},
     }
     assert sign(payload, key("a"))["payload"] == payload
+
+
+def test_the_hashes_in_a_result_table_may_happen_to_look_like_a_token():
+    marks = f"a-hf_{'b' * 35}-c"
+    assert sign({"schema": RESULT_TABLE, "executions": marks}, key("a"))
+    with pytest.raises(RefusedError, match="holds a secret"):
+        sign({"schema": RESULT_TABLE, "ids": [marks]}, key("a"))
+    with pytest.raises(RefusedError, match="holds a secret"):
+        sign({"schema": "example/v1", "executions": marks}, key("a"))
