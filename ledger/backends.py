@@ -5,10 +5,9 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
-from dataclasses import dataclass
 from functools import cached_property, partial
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from .format.canonical import Json
 from .format.errors import NotAllowedError, RefusedError, VerificationError
@@ -42,8 +41,7 @@ if TYPE_CHECKING:
 _DIAGNOSE_UP_TO = 20_000
 
 
-@dataclass(frozen=True)
-class LocalSide:
+class LocalSide(NamedTuple):
     """What the user's own host supplies, wherever the events are."""
 
     keys: KeyFolder

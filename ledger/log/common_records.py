@@ -55,7 +55,7 @@ _SCALARS: Mapping[Shape, str] = {
 _SIGNATURE = re.compile(rb'[A-Za-z0-9_-]{85}[AQgw]"\}\}')
 # Too few to pass any limit on JSON.
 _MOST_BYTES = 65_536
-_CHECKED_FULLY_FIRST = 12
+_CHECKED_FULLY_FIRST = 40
 _opened: Counter[str] = Counter()
 
 
@@ -67,7 +67,7 @@ class _Form(NamedTuple):
 
 
 def is_worth_a_pattern(kind: str) -> bool:
-    """Compiling one costs as much as a dozen full checks, so a type's first records get those."""
+    """Compiling one costs as much as it saves on 40 records, so the first get the full checks."""
     if kind in COMMON_TYPES:
         _opened[kind] += 1
     return _opened[kind] > _CHECKED_FULLY_FIRST

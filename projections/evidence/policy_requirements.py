@@ -2,17 +2,15 @@
 
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass
 from fnmatch import translate
 from fractions import Fraction
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from ...ledger.format.times import SECOND
 from ...ledger.records.policy import TaskTerms
 
 
-@dataclass(frozen=True)
-class IdPattern:
+class IdPattern(NamedTuple):
     """Only * and ? are special, since test names are full of brackets."""
 
     text: str
@@ -30,8 +28,7 @@ def any_matches(patterns: Iterable[IdPattern], item_id: str) -> bool:
     return any(pattern.matches(item_id) for pattern in patterns)
 
 
-@dataclass(frozen=True)
-class TaskRequirement:
+class TaskRequirement(NamedTuple):
     """`max_age` is in milliseconds. Without a `scorer`, the task must have only one."""
 
     task: str

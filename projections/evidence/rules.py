@@ -1,12 +1,11 @@
 """The numbered rules that answers are made under. A released number never changes its bytes."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from ...ledger.format.errors import RefusedError, UpgradeNeededError
 
 
-@dataclass(frozen=True)
-class Rules:
+class Rules(NamedTuple):
     """What differs between numbers. It travels with a question, so no module is copied."""
 
     number: int

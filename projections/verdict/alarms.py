@@ -1,7 +1,6 @@
 """Alarms, and the grounds that they give a trigger."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
 from typing import NamedTuple
 
 from ...ledger.log.events import Event
@@ -19,8 +18,7 @@ class Alarm(NamedTuple):
         return {"seq": self.event.seq, "record": self.event.record_digest, "reason": self.reason}
 
 
-@dataclass(frozen=True)
-class Grounds:
+class Grounds(NamedTuple):
     """A trigger fires if more than `allowed` alarms are not waived, or if there is a `why`."""
 
     alarms: Iterable[Alarm] = ()

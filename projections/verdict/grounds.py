@@ -117,7 +117,7 @@ def unvetted_signers(case: Case) -> Grounds:
     heard = policy.hearing(signers)
     runs = case.runs_of(case.build, lambda event: event.key_id in signers) if policy.tasks else []
     # Nobody knows yet what role these keys will get, so `by` sets none of their runs aside.
-    pools = [Pool(replace(each, by=None), runs, heard, now) for each in policy.tasks]
+    pools = [Pool(each._replace(by=None), runs, heard, now) for each in policy.tasks]
     histories = (History(view, subject, heard, now, ()) for subject in case.build)
     reports = _open_reports(Incidents.of(view, each, heard, now, case.rules) for each in case.agent)
     alarms = chain(

@@ -1,6 +1,6 @@
 """A newer run of the policy's task that its profile does not fit, which its owner may accept."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from ...ledger.format.canonical import Json
 from ...ledger.log.events import Event
@@ -21,8 +21,7 @@ _DECIDES: dict[str, Change] = {
 }
 
 
-@dataclass(frozen=True)
-class OtherChecks:
+class OtherChecks(NamedTuple):
     """`changed` names what differs from the evaluator that the policy was made for."""
 
     receipt: Event

@@ -1,6 +1,6 @@
 """KYA's side of a verdict: the assessment of one run under a profile, and its currency."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from ...ledger.format.canonical import digest
 from ...ledger.format.times import later
@@ -17,8 +17,7 @@ from .incidents import Incidents
 from .question import Question
 
 
-@dataclass(frozen=True)
-class ProfileCheck:
+class ProfileCheck(NamedTuple):
     """`today` assesses the records now, and `latest` when they last held.
 
     `report` is the one whose `currency` was checked: that in hand, or else the latest.

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from ..evidence.rules import Rules
 from ..kya.currency import trigger_code
@@ -13,8 +14,7 @@ from .forms import TriggerJson
 _MAX_LISTED = 100
 
 
-@dataclass(frozen=True)
-class TriggerKind:
+class TriggerKind(NamedTuple):
     """`words` follow the count of alarms. `way_out` may name the {policy} and the {build}."""
 
     id: str
@@ -141,8 +141,7 @@ _WORDS_OF_RULES_1 = {
 }
 
 
-@dataclass(frozen=True)
-class Trigger:
+class Trigger(NamedTuple):
     """A trigger that fired, for the reason `why` or else for its `alarms`."""
 
     kind: TriggerKind

@@ -1,7 +1,6 @@
 """One run under one requirement: which of its items pass, and whether it is whole."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
 from fractions import Fraction
 from typing import Literal, NamedTuple
 
@@ -25,8 +24,7 @@ class Graded(NamedTuple):
     grade: Grade
 
 
-@dataclass(frozen=True)
-class WeighedRun:
+class WeighedRun(NamedTuple):
     """`graded` leaves out the skips that the requirement allows."""
 
     run: TaskRun
@@ -84,7 +82,7 @@ def without_outages(
     working = (each for each in weighed if each.is_whole and not each.has_only_errors)
     last = max((each.run.ran_at for each in working if counts(each.run)), default="")
     return [
-        replace(each, flaws=[*each.flaws, "outage"])
+        each._replace(flaws=[*each.flaws, "outage"])
         if each.has_only_errors and each.run.reached_its_end and each.run.ran_at < last
         else each
         for each in weighed

@@ -4,10 +4,9 @@ import json
 import os
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 from itertools import groupby
 from pathlib import Path
-from typing import cast
+from typing import NamedTuple, cast
 
 from ....ledger.format.canonical import Json, digest
 from ....ledger.format.errors import KyaError, RefusedError, StorageError
@@ -20,8 +19,7 @@ _FOLDER = "undelivered"
 _RECORDS_PER_APPEND = 200
 
 
-@dataclass(frozen=True)
-class WaitingRun:
+class WaitingRun(NamedTuple):
     """A run that the ledger still lacks, in whole or in part, and why."""
 
     run: str

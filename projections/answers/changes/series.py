@@ -81,11 +81,11 @@ def series_of(
     grading = _for_grading(key, required)
     if grading.pass_score is None:
         used = (run.results.threshold for run in (*runs, *beside))
-        grading = replace(grading, pass_score=max((t for t in used if t is not None), default=None))
+        grading = grading._replace(pass_score=max((t for t in used if t is not None), default=None))
     weighed = [weigh(_as_ended(run), grading, policy, reading.view.at) for run in runs]
     # These flaws keep a run from meeting a requirement, but take nothing from its results.
     harmless = ("unplanned", "skips", "no-threshold")
-    weighed = [replace(w, flaws=[f for f in w.flaws if f not in harmless]) for w in weighed]
+    weighed = [w._replace(flaws=[f for f in w.flaws if f not in harmless]) for w in weighed]
     counted = count_once(weighed, grading, policy, drops_harmless=False)
     return Series(grading, required.pass_rate if required else None, counted)
 
