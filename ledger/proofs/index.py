@@ -15,7 +15,6 @@ LEAF, BRANCH = b"\x02", b"\x03"
 _NOTHING = b""
 _NODE_BYTES = 65
 _MOST_KNOWN = 20_000
-_FEW = 4
 
 
 class IndexProof(NamedTuple):
@@ -59,7 +58,7 @@ class Index:
         self.changed: dict[str, bytes] = {}
 
     def prove(self, key: bytes) -> IndexProof:
-        _, siblings, node = self._descend(key)
+        _, siblings, node = self._descend(key, "", self._node("", self.root))
         return IndexProof(siblings, _halves(node) if node else None)
 
     def state(self, key: bytes) -> bytes:
@@ -75,39 +74,33 @@ class Index:
 
     def update(self, states: Mapping[bytes, bytes]) -> None:
         """Set the state of each key. EMPTY removes it, which is how an older head is rebuilt."""
-        rest = dict(states)
-        if len(rest) <= _FEW:
-            rest = {key: state for key, state in rest.items() if not self._replace(key, state)}
-        if rest:
-            self.root = _hash(self._rebuild("", self._node("", self.root), rest))
+        if states:
+            self.root = self._rebuild("", self._node("", self.root), dict(states))
 
-    def _descend(self, key: bytes) -> tuple[str, list[bytes], bytes]:
-        """Return the path along a key, the siblings on the way, and the node where it ends."""
-        bits, siblings = f"{int.from_bytes(key):0256b}", list[bytes]()
-        node = self._node("", self.root)
-        while node.startswith(BRANCH):
-            depth = len(siblings)
-            child, sibling = _halves(node)
+    def _descend(self, key: bytes, path: str, node: bytes) -> tuple[str, list[bytes], bytes]:
+        """Follow a key down from a node. Return the path, the siblings on it, and its last node."""
+        bits, depth, siblings = f"{int.from_bytes(key):0256b}", len(path), list[bytes]()
+        while node[:1] == BRANCH:
             if bits[depth] == "1":
-                child, sibling = sibling, child
+                sibling, child = node[1:33], node[33:]
+            else:
+                child, sibling = node[1:33], node[33:]
             siblings.append(sibling)
-            node = self._node(bits[: depth + 1], child)
-        return bits[: len(siblings)], siblings, node
+            depth += 1
+            node = self._node(bits[:depth], child)
+        return bits[:depth], siblings, node
 
-    def _replace(self, key: bytes, state: bytes) -> bool:
-        """Give a key that is there a new state, which leaves the tree's shape as it is."""
-        path, siblings, node = self._descend(key)
-        if state == EMPTY or node[1:33] != key:
-            return False
-        node = leaf_node(key, state)
-        while True:
-            self.changed[path] = node
-            self._remember(top := sha256(node), node)
-            if not path:
-                self.root = top
-                return True
-            sibling = siblings.pop()
-            path, node = path[:-1], BRANCH + (sibling + top if path[-1] == "1" else top + sibling)
+    def _set_one(self, path: str, node: bytes, key: bytes, state: bytes) -> bytes:
+        """As `_rebuild`, where no entry goes, so that the branches above it keep their shape."""
+        path, siblings, node = self._descend(key, path, node)
+        if node and node[1:33] != key:
+            top = self._rebuild(path, _NOTHING, dict([_halves(node), (key, state)]))
+        else:
+            top = self._put(path, leaf_node(key, state))
+        for sibling in reversed(siblings):
+            node = BRANCH + (sibling + top if path[-1] == "1" else top + sibling)
+            top = self._put(path := path[:-1], node)
+        return top
 
     def _remember(self, digest: bytes, node: bytes) -> None:
         if len(self._known) >= _MOST_KNOWN:
@@ -115,6 +108,9 @@ class Index:
         self._known[digest] = node
 
     def _rebuild(self, path: str, node: bytes, states: dict[bytes, bytes]) -> bytes:
+        """Return the hash of what stands at `path` once the states are set."""
+        if len(states) == 1 and EMPTY not in states.values():
+            return self._set_one(path, node, *states.popitem())
         children = _halves(node) if node.startswith(BRANCH) else (EMPTY, EMPTY)
         if not node.startswith(BRANCH):
             resident = dict([_halves(node)]) if node else {}
@@ -124,7 +120,7 @@ class Index:
         hashes = list(children)
         for side, share in _by_side(states, len(path)):
             below = path + str(side)
-            hashes[side] = _hash(self._rebuild(below, self._node(below, children[side]), share))
+            hashes[side] = self._rebuild(below, self._node(below, children[side]), share)
         return self._put(path, self._join(path, *hashes))
 
     def _join(self, path: str, left: bytes, right: bytes) -> bytes:
@@ -137,8 +133,12 @@ class Index:
         return BRANCH + left + right
 
     def _put(self, path: str, node: bytes) -> bytes:
+        """Return the node's hash."""
         self.changed[path] = node
-        return node
+        if not node:
+            return EMPTY
+        self._remember(digest := sha256(node), node)
+        return digest
 
     def _node(self, path: str, expected: bytes) -> bytes:
         if expected == EMPTY:
