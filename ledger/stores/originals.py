@@ -5,6 +5,7 @@ import io
 import os
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO, NamedTuple
 
@@ -145,8 +146,10 @@ class Originals:
 
         A shared store may serve other ledgers too, so there only those that `events` name are.
         """
-        count, named = 0, self.named_by(events).held if self.shared else ()
-        for digest in sorted({*self.digests(), *named}):
+        local, named = self.digests(), self.named_by(events).held if self.shared else ()
+        intact = self._plainly_intact(local)
+        count = len(intact)
+        for digest in sorted({*local, *named} - intact):
             with suppress(RefusedError, FileNotFoundError, PermissionError), self.open(digest):
                 count += 1
         return count
@@ -154,6 +157,14 @@ class Originals:
     def digests(self) -> list[str]:
         """List the originals that are here. To other users than the owner, there are none."""
         return sorted(path.name for path in self._folder.glob("*") if HASH.matches(path.name))
+
+    def _plainly_intact(self, digests: Iterable[str]) -> set[str]:
+        """Hash many files on all cores. What is wrong with any other is left to `open` to say."""
+        from ..machine.parallel import batches, map_batches  # no reader should wait for it
+
+        # A worker may have begun in another folder.
+        hash_some = partial(_intact_among, self._folder.absolute())
+        return set().union(*map_batches(hash_some, batches(digests, len)))
 
     def _is_local(self, digest: str) -> bool:
         with os_errors(f"read {self._folder}"):
@@ -176,6 +187,18 @@ class Originals:
     def _path(self, digest: str) -> Path:
         name: str = checked(HASH, digest, "original")
         return self._folder / name
+
+
+def _intact_among(folder: Path, digests: Iterable[str]) -> list[str]:
+    return [digest for digest in digests if _digest_of(f"{folder}/{digest}") == digest]
+
+
+def _digest_of(path: str) -> str | None:
+    with suppress(OSError):
+        if os.path.isfile(path):  # noqa: PTH113 - a Path costs more than hashing a small file
+            with io.FileIO(path) as file:
+                return hashlib.file_digest(file, "sha256").hexdigest()
+    return None
 
 
 def _upload(shared: "SharedStore", digest: str, draft: Path) -> None:

@@ -5,6 +5,7 @@ import pytest
 
 from kya.ledger import Ledger, RefusedError, VerificationError
 from kya.ledger.format.canonical import sha256
+from kya.ledger.machine import parallel
 from tests.ledger.support import reading, receipt, snapshot
 
 CONTENT = b"write to jane@example.org"
@@ -22,6 +23,16 @@ def test_an_original_is_private_and_its_name_confirms_no_guess(ledger, original)
     assert ledger.originals.read(original) == CONTENT
     assert len({original, ledger.originals.put(io.BytesIO(CONTENT)), sha256(CONTENT).hex()}) == 3
     assert [path.stat().st_mode & 0o777 for path in (folder, folder / original)] == [0o700, 0o600]
+
+
+def test_workers_count_many_originals_and_miss_no_altered_one(ledger, monkeypatch):
+    monkeypatch.setattr(parallel, "_BATCH_ITEMS", 2)
+    digests = [ledger.originals.put(CONTENT) for _ in range(25)]
+    (ledger.path / "originals" / ("0" * 64)).mkdir()
+    assert ledger.originals.check() == 25
+    (ledger.path / "originals" / max(digests)).write_bytes(CONTENT)
+    with pytest.raises(VerificationError, match=f"{max(digests)} was altered"):
+        ledger.originals.check()
 
 
 def test_removal_leaves_no_copy_and_the_same_head(ledger, original):
