@@ -20,8 +20,8 @@ _AT_ONCE = 1000
 def limit_seconds(folder):
     """Return the least time in which this machine could check the events of a ledger folder.
 
-    Starting, reading and decoding keys are not timed. It counts processor time while all cores
-    work, so a busy machine cannot lower the bar.
+    Its originals are hashed too. Starting, reading and decoding keys are not timed. It counts
+    processor time while all cores work, so a busy machine cannot lower the bar.
     """
     cores = loky.cpu_count()
     with ProcessPoolExecutor(cores, get_context("spawn")) as pool:
@@ -43,6 +43,10 @@ def _seconds_of_share(folder, cores, core):
                 orjson.loads(record)
                 crypto_sign_open(signed, key)
             seconds += time.process_time() - began
+    for path in sorted(Path(folder).glob("originals/*"))[core::cores]:
+        original, began = path.read_bytes(), time.process_time()
+        sha256(original).digest()
+        seconds += time.process_time() - began
     return seconds
 
 

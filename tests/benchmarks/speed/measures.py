@@ -7,6 +7,7 @@ from typing import NamedTuple
 from kya.ledger import Ledger
 from kya.ledger.format.times import system_clock
 from tests.benchmarks.speed import workloads
+from tests.benchmarks.speed.limit import limit_seconds
 from tests.benchmarks.speed.timing import (
     IMPORTS_ONLY,
     KYA,
@@ -38,7 +39,7 @@ class Figure(NamedTuple):
 def bulk(scratch, rounds):
     """Append 100,000 records and audit them, then audit again with 1% more."""
     size = workloads.write_receipts(scratch / "bulk.jsonl", 0, RECORDS)
-    folder, pin, seen = scratch / "bulk", scratch / "bulk.pin", []
+    folder, pin, seen, shares = scratch / "bulk", scratch / "bulk.pin", [], []
     for _ in range(rounds):
         remove_ledger(folder)
         pin.unlink(missing_ok=True)
@@ -48,12 +49,14 @@ def bulk(scratch, rounds):
         append = process(KYA, "append", scratch / "bulk.jsonl", "--ledger", folder).seconds
         disk = sum(path.stat().st_size for path in folder.glob("ledger.db*"))
         speeds.append(bare_verification())
+        limit = limit_seconds(folder)
         audit = process(KYA, "audit", "--pin", pin, "--ledger", folder).seconds
         speeds.append(bare_verification())
         with Ledger(folder) as ledger:
             ledger.append(workloads.receipts(RECORDS, RECORDS + RECORDS // 100))
         since = process(KYA, "audit", "--since", pin, "--ledger", folder).seconds
         v = median(speeds)
+        shares.append((limit / audit, limit / append, limit))
         seen.append(
             (RECORDS / audit / v, RECORDS / append / v, audit / since, audit, append, since, v)
         )
@@ -68,6 +71,23 @@ def bulk(scratch, rounds):
     )
     yield Figure(
         "Bulk append of 100,000 records", append_v, "V", "at least", 1.7, f"{append:.1f} s"
+    )
+    audit_share, append_share, limit = map(median, zip(*shares, strict=True))
+    yield Figure(
+        "Full audit of 100,000 records, to the limit",
+        audit_share,
+        "of the limit",
+        "at least",
+        0.65,
+        f"{audit:.1f} against {limit:.1f} s",
+    )
+    yield Figure(
+        "Bulk append of 100,000 records, to the limit",
+        append_share,
+        "of the limit",
+        "at least",
+        0.5,
+        f"{append:.1f} against {limit:.1f} s",
     )
     yield Figure(
         "`kya audit --since`, 1% new, against a full audit",
