@@ -33,10 +33,11 @@ from ..format.shapes import (
 from ..records import RECORD_TYPES
 from ..records.campaign import ATTEMPT_ID, ENDING, PLAN, START
 from ..records.kya import RECEIPT
+from ..records.result_tables import ASCII_TABLE_SHAPE, RESULT_TABLE, TABLE_PATTERNS
 from ..records.structure import SEAL
 
 # Those that every run brings. For a rarer type, compiling a pattern costs more than it saves.
-COMMON_TYPES = frozenset({RECEIPT, SEAL, PLAN, START, ENDING})
+COMMON_TYPES = frozenset({RECEIPT, SEAL, PLAN, START, ENDING, RESULT_TABLE})
 
 # 29 February is left to the full check.
 _DAY = r"(?:0[1-9]|1[0-2])-(?:0[1-9]|1\d|2[0-8])|(?:0[13-9]|1[0-2])-(?:29|30)|(?:0[13578]|1[02])-31"
@@ -45,9 +46,8 @@ COMMON_TIME = rf"\d{{4}}-(?:{_DAY})T(?:[01]\d|2[0-3]):[0-5]\d:[0-5]\d\.\d{{3}}Z"
 COMMON_HASH = r"[^\x00-/:-`g-\xff]{64}"
 # None of these matches a quote, a backslash or anything else that JSON would escape.
 _SCALARS: Mapping[Shape, str] = {
+    **{each: f'"(?:{each.source})"' for each in (ID, ATTEMPT_ID, *TABLE_PATTERNS)},
     HASH: f'"{COMMON_HASH}"',
-    ID: f'"{ID.source}"',
-    ATTEMPT_ID: f'"{ATTEMPT_ID.source}"',
     TIME: f'"{COMMON_TIME}"',
     BOOLEAN: "(?:true|false)",
     Integer(1): "[1-9][0-9]{0,14}",
@@ -95,26 +95,31 @@ def read_common(record: bytes, kind: str) -> tuple[Json, PublicKey] | None:
 
 @cache
 def _form_of(kind: str) -> _Form:
-    shape = RECORD_TYPES[kind].shape
+    shape = ASCII_TABLE_SHAPE if kind == RESULT_TABLE else RECORD_TYPES[kind].shape
     assert isinstance(shape, Object)
     members, rules = dict(shape.members), list(shape.rules.values())
     for name, member in shape.members.items():
         if isinstance(member, Array) and member.distinct:
             members[name] = member._replace(distinct=False)
-            rules.insert(0, partial(_check_member, name, member._replace(item=ANYTHING)))
-    return _Form(re.compile(rf'\{{"payload":{_spelling(Object(members))}'.encode()), rules)
+            rules.insert(0, partial(_check_distinct, name, member._replace(item=ANYTHING)))
+    payload = _spelling(Object(members, shape.optional))
+    return _Form(re.compile(rf'\{{"payload":{payload}'.encode()), rules)
 
 
-def _check_member(name: str, shape: Shape, payload: Json) -> None:
-    shape.check(payload[name])
+def _check_distinct(name: str, shape: Shape, payload: Json) -> None:
+    if len(payload[name]) > 1:
+        shape.check(payload[name])
 
 
 def _spelling(shape: Shape) -> str:
     """Raise for a shape that demands more than a pattern here says."""
     match shape:
-        case Object(members, _, rules) if not rules:
-            spelled = (f'"{name}":{_spelling(members[name])}' for name in sorted(members))
-            return rf"\{{{','.join(spelled)}\}}"
+        case Object(members, optional, rules) if not rules:
+            spelled = {name: f',"{name}":{_spelling(each)}' for name, each in members.items()}
+            first = min(spelled)  # it has no comma, so what sorts before it takes the full checks
+            for name in (name for name in optional if name > first):
+                spelled[name] = f'(?:,"{name}":{_spelling(optional[name])})?'
+            return rf"\{{{''.join(spelled[name] for name in sorted(spelled))[1:]}\}}"
         case Array(item, least, most, False):
             entry = _spelling(item)
             entries = f"{entry}(?:,{entry}){{{max(least - 1, 0)},{most - 1}}}"

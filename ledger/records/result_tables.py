@@ -77,6 +77,13 @@ class _TableShape(Object):
         _columns_fit_ids(value)  # type: ignore[arg-type]
 
 
+_OUTCOMES = Pattern("[CIPFSEKM]+", "invalid outcomes", "one of CIPFSEKM for each id")
+_COMMON_SCORE = Pattern(_SCORE, "invalid score", "a decimal number")
+_EXECUTIONS = Pattern("[A-Za-z0-9_.-]+", "invalid executions", "base64url, or dots")
+_EDITED = Pattern("[01]+", "invalid edits", "0 or 1 for each id")
+# None matches anything that JSON would escape.
+TABLE_PATTERNS = (*_COLUMNS.values(), _OUTCOMES, _COMMON_SCORE, _EXECUTIONS, _EDITED)
+
 RESULT_TABLE_SHAPE = _TableShape(
     {
         "schema": OneOf(RESULT_TABLE),
@@ -86,15 +93,21 @@ RESULT_TABLE_SHAPE = _TableShape(
         "checkId": Nullable(ID),
         "sizeIsOwnWord": BOOLEAN,
         "ids": ANYTHING,
-        "outcomes": Pattern("[CIPFSEKM]+", "invalid outcomes", "one of CIPFSEKM for each id"),
+        "outcomes": _OUTCOMES,
     },
     optional={
         **_COLUMNS,
-        "commonScores": Array(Pattern(_SCORE, "invalid score", "a decimal number"), 1, 26),
-        "executions": Pattern("[A-Za-z0-9_.-]+", "invalid executions", "base64url, or dots"),
-        "edited": Pattern("[01]+", "invalid edits", "0 or 1 for each id"),
+        "commonScores": Array(_COMMON_SCORE, 1, 26),
+        "executions": _EXECUTIONS,
+        "edited": _EDITED,
     },
     rules={"ids": _ids_are_lines},
+)
+# The same demands on a table in ASCII, put so that a pattern can be derived from them.
+ASCII_TABLE_SHAPE = Object(
+    {**RESULT_TABLE_SHAPE.members, "ids": Array(Text(MAX_ID_LENGTH), 1, MAX_ROWS)},
+    RESULT_TABLE_SHAPE.optional,
+    rules={"ids": _columns_fit_ids},
 )
 
 

@@ -19,6 +19,7 @@ from kya.ledger.log.common_records import COMMON_TYPES, read_common
 from kya.ledger.log.events import Header
 from kya.ledger.records import ANY_PAYLOAD
 from kya.ledger.records.campaign import ENDING, PLAN, START
+from kya.ledger.records.result_tables import RESULT_TABLE, RESULT_TABLE_SHAPE, TABLE_PATTERNS
 from kya.ledger.records.structure import SEAL
 from kya.ledger.write import intake
 from kya.ledger.write.intake import Line, check_record
@@ -42,6 +43,23 @@ PAYLOADS = {
         "attempts": [{"id": name, "subjectDigest": A} for name in ("a-0", "a-9")],
     },
     START: {**STEP, "startedAt": NOW},
+    RESULT_TABLE: {
+        "campaign": A,
+        "attemptId": "a-1",
+        "scorer": "match",
+        "checkId": None,
+        "sizeIsOwnWord": False,
+        "ids": ["0", "test[a b]"],
+        "outcomes": "CI",
+        "epochs": "1,2",
+        "scores": "A,-0.5e-9",
+        "commonScores": ["1"],
+        "executions": "......Ab_-09",
+        "edited": "01",
+        "earlierErrors": ",1",
+        "durationsMs": "0,9.5",
+        "costsUsd": "1e-9,",
+    },
     ENDING: {
         **STEP,
         "status": "completed",
@@ -119,6 +137,11 @@ def test_no_day_that_does_not_exist_is_plain():
         (PLAN, "assessors", [*map(hashed, range(256))], [*map(hashed, range(257))]),
         (ENDING, "originals", [*map(hashed, range(256))], [*map(hashed, range(257))]),
         (ENDING, "receipts", [A], []),
+        (RESULT_TABLE, "ids", ["a", "x" * 256], ["a", "x" * 257]),
+        (RESULT_TABLE, "ids", ["a", "a"], ["a", ""]),
+        (RESULT_TABLE, "ids", ["a", "b"], ["a", "b", "c"]),
+        (RESULT_TABLE, "scores", "A,A", "A,B"),
+        (RESULT_TABLE, "commonScores", ["1"] * 26, ["1"] * 27),
     ],
     ids=lambda value: f"{value!s:.12}",
 )
@@ -150,6 +173,27 @@ def test_a_pattern_counts_entries_as_its_shape_does(least):
     pattern = plain._spelling(Array(HASH, least, 3))
     fitting = [count for count in range(5) if re.fullmatch(pattern, canon([A] * count).decode())]
     assert fitting == list(range(least, 4))
+
+
+@pytest.mark.parametrize("left_out", sorted(RESULT_TABLE_SHAPE.optional.keys() - {"commonScores"}))
+def test_a_table_is_plain_without_an_optional_column(left_out):
+    payload = signed(RESULT_TABLE)["payload"]
+    del payload[left_out]
+    assert read_common(canon(sign(payload, key("assessor"))), RESULT_TABLE)[0] == payload
+
+
+def test_an_optional_member_that_sorts_first_is_left_to_the_full_checks():
+    pattern = plain._spelling(Object({"b": HASH}, {"a": HASH, "c": HASH}))
+    spelled = {names: canon(dict.fromkeys(names, A)).decode() for names in ("ab", "b", "bc", "c")}
+    assert [names for names, text in spelled.items() if re.fullmatch(pattern, text)] == ["b", "bc"]
+
+
+@seeded(300)
+@given(st.data())
+def test_no_column_of_a_table_needs_an_escape(data):
+    source = re.sub(r"(?<=[*?}])\+", "", data.draw(st.sampled_from(TABLE_PATTERNS)).source)
+    text = data.draw(st.from_regex(source.replace("2500", "9"), fullmatch=True))
+    assert canon(text) == f'"{text}"'.encode("ascii")
 
 
 def test_a_type_without_a_pattern_takes_the_full_checks():
