@@ -6,8 +6,9 @@ PINS := pyproject.toml .ci/requirements.txt
 
 # Tests start hundreds of processes, and each would compile the source again.
 unexport PYTHONDONTWRITEBYTECODE
-# A writer notes its head there, and no target may write in the real home.
+# kya notes heads and outlines there, and no target may write in the real home.
 export XDG_STATE_HOME := $(CURDIR)/build/state
+export XDG_CACHE_HOME := $(CURDIR)/build/cache
 
 .PHONY: test lint types install demo docs bench simulate torture try-model versions wheel
 

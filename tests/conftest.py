@@ -24,6 +24,7 @@ THOROUGH = (
     "commands/operations/test_dossier_",
     "commands/operations/transparency/",
     "commands/selftest/",
+    "commands/support/test_outlines.py",
     "commands/server/",
     "commands/ui/",
     "commands/verifier/",
@@ -48,9 +49,10 @@ def pytest_collection_modifyitems(items):
 
 @pytest.fixture(scope="session", autouse=True)
 def _state_folder(tmp_path_factory):
-    """Writers note their heads in the user's state folder, and tests must stay out of that."""
+    """Tests must stay out of the user's own folders, where heads and outlines are noted."""
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("XDG_STATE_HOME", str(tmp_path_factory.mktemp("state")))
+        patch.setenv("XDG_CACHE_HOME", str(tmp_path_factory.mktemp("cache")))
         yield
 
 

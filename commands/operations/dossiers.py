@@ -32,7 +32,7 @@ from ...projections.verdict.question import Question
 from ..support.arguments import Document, File, Time
 from ..support.evaluators import core_evaluator, load_suite
 from ..support.numbered_rules import rules_at
-from ..support.questions import as_question, read_for_verdict
+from ..support.questions import VerdictReading, as_question
 from ..support.report_files import write_dossier
 from .campaigns.holdouts import shown_cases
 from .rereading import reread
@@ -101,7 +101,7 @@ def dossier(
         raise RefusedError(f"a dossier under rules {question.rules.number} holds no incident text")
     controls = read_controls(benchmarks)
     moment = now or (ledger.view(head=head).at if head else None)
-    view, at = read_for_verdict(ledger, question, moment, head=head, pin=pin)
+    view, at = VerdictReading(ledger, question, moment).whole(head, pin)
     draft = DossierDraft(view, question, verdict_in(ledger, view, question, at, live=not now))
     quoted = draft.incident_originals if with_incident_text else ()
     endings = (each.ending for _, each in draft.imported if each.ending and without_logs)

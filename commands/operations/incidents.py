@@ -23,6 +23,7 @@ from ...projections.kya.verification import Signed
 from ...projections.verdict.incidents import as_signed, is_misdated
 from ..support.arguments import Document, as_subject
 from ..support.committing import Committed, commit, kept_original
+from ..support.narrowing import needs_of_build
 
 
 class Filed(Result):
@@ -63,7 +64,7 @@ def report_incident(
         return [record], record
 
     with kept_original(ledger, details) as original:
-        return _filed(commit(ledger, about.needs, decide))
+        return _filed(commit(ledger, needs_of_build(ledger, about), decide))
 
 
 def resolve_incident(
@@ -107,7 +108,7 @@ def _answer(
         return [record], record
 
     with kept_original(ledger, details) as original:
-        return _filed(commit(ledger, about.needs, decide))
+        return _filed(commit(ledger, needs_of_build(ledger, about), decide))
 
 
 def _nearest_reports(view: View, about: Subject, name: str) -> list[Event]:

@@ -11,11 +11,11 @@ from ...ledger.records.campaign import ENDING_V2, PLAN, subjects_of
 from ...projections.answers.replayed_verdicts import (
     AgentBuilds,
     JudgedEndings,
-    concerns_other_builds,
     extended,
 )
 from ...projections.campaigns.accounts import Account, campaign_needs
 from ...projections.evidence.documents import documents_named_by
+from ...projections.evidence.outline import concerns_other_builds
 
 # Item results are what fills memory, so a campaign with many shares a batch with few.
 _BYTES_AT_ONCE = 2 << 20

@@ -6,12 +6,13 @@ from ...ledger.ledger import Ledger
 from ...ledger.log.views import View, check_extension
 from ...projections.verdict.answer import Verdict
 from ...projections.verdict.assessment import Assessed, assess_at_head
-from ...projections.verdict.currency import decide, decide_for_gate
+from ...projections.verdict.case import Case
+from ...projections.verdict.currency import case_for_gate, decide_case, decide_for_gate
 from ...projections.verdict.needs import verdict_needs
 from ...projections.verdict.question import Question
 from ..support.arguments import Document, File, Time
 from ..support.numbered_rules import rules_at
-from ..support.questions import as_question, read_for_verdict
+from ..support.questions import VerdictReading, as_question
 from .runtime.outbox import WaitingRun, deliver_waiting, require_delivered
 
 
@@ -54,9 +55,12 @@ def currency(
         subject, policy, evaluator, profile, assessment, rules=rules_at(head, rules)
     )
     waiting = [] if head or now else deliver_waiting(ledger)
-    view, at = read_for_verdict(ledger, question, now, head=head, pin=pin)
+    reading = VerdictReading(ledger, question, now)
+    view, at = reading.narrowed(head, pin)
     view = with_witnessed_proofs(ledger, view, question, at, live=not now)
-    return _unless_waiting(decide(view, question, at, live=not now), waiting)
+    verdict = decide_case(case := Case(view, question, at, live=not now))
+    reading.remember(case)
+    return _unless_waiting(verdict, waiting)
 
 
 def check(
@@ -105,10 +109,12 @@ def _unless_waiting(verdict: Verdict, waiting: list[WaitingRun]) -> Verdict:
 def _gate(
     ledger: Ledger, question: Question, now: Time | None, head: str | None, pin: File | None
 ) -> Verdict:
-    view, at = read_for_verdict(ledger, question, now, head=head, pin=pin)
-    return decide_for_gate(
-        with_witnessed_proofs(ledger, view, question, at, live=True), question, at
-    )
+    reading = VerdictReading(ledger, question, now)
+    view, at = reading.narrowed(head, pin)
+    view = with_witnessed_proofs(ledger, view, question, at, live=True)
+    verdict = decide_for_gate(case := case_for_gate(view, question, at))
+    reading.remember(case)
+    return verdict
 
 
 def with_witnessed_proofs(

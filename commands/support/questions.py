@@ -1,7 +1,7 @@
 """A relying party's question and its time, from the arguments that every verdict takes."""
 
 from collections.abc import Iterable
-from typing import cast
+from typing import TYPE_CHECKING, cast
 
 from ...ledger.format.canonical import Json
 from ...ledger.format.shapes import ANYTHING
@@ -12,10 +12,16 @@ from ...ledger.records.kya import PROFILE_SHAPE, Profile
 from ...projections.evidence.rules import NEWEST, Rules
 from ...projections.kya.currency import check_assessment_in_hand
 from ...projections.kya.reports import AssessmentReport
+from ...projections.verdict.case import Case
 from ...projections.verdict.currency import present
 from ...projections.verdict.needs import verdict_needs
 from ...projections.verdict.question import Question
 from .arguments import Document, File, Time, as_digest, as_document, as_policy, as_subject
+from .narrowing import Narrowed
+
+if TYPE_CHECKING:
+    from ...projections.evidence.outline import Outline
+    from .verdict_outlines import VerdictOutline
 
 
 def as_question(
@@ -44,25 +50,45 @@ def read_assessment(given: Document) -> AssessmentReport:
     return check_assessment_in_hand(report)
 
 
-def read_for_verdict(
-    ledger: Ledger,
-    question: Question,
-    now: Time | None,
-    *,
-    head: str | None = None,
-    pin: File | None = None,
-) -> tuple[View, str]:
-    """Return the view that a verdict needs, and its time: `now`, or else the clock's."""
-    given = to_time(now) if now else ledger.clock()
+class VerdictReading:
+    """Reads the view that a verdict needs. Its time is `now`, or else the clock's."""
 
-    def time_of(view: View) -> str:
-        return given if now else present(view, given)
+    def __init__(self, ledger: Ledger, question: Question, now: Time | None) -> None:
+        self._ledger, self._question, self._is_live = ledger, question, not now
+        self._given = to_time(now) if now else ledger.clock()
+        self._outline: VerdictOutline | None = None
 
-    def needs(view: View) -> Iterable[str]:
-        return verdict_needs(question, time_of(view))(view)
+    def whole(self, head: str | None, pin: File | None) -> tuple[View, str]:
+        view = self._ledger.view(self._needs, head=head, pin=pin)
+        return view, self._time_of(view)
 
-    view = ledger.view(needs, head=head, pin=pin)
-    return view, time_of(view)
+    def narrowed(self, head: str | None, pin: File | None) -> tuple[View, str]:
+        """As `whole`, without the builds that cannot bear on the verdict, and for it alone."""
+        question = self._question
+        # Rules 1 read other builds in more ways, and witnesses vouch for whole streams.
+        if question.policy.witnesses or not question.rules.judges_builds:
+            return self.whole(head, pin)
+        needs = Narrowed(self._ledger, question.subject, self._needs, self._choose)
+        view = self._ledger.view(needs, head=head, pin=pin)
+        return view, self._time_of(view)
+
+    def remember(self, decided: Case) -> None:
+        """Spare the next verdict the other builds that this one has cleared."""
+        if self._outline and decided.view.unread:
+            self._outline.save(decided)
+
+    def _time_of(self, view: View) -> str:
+        return present(view, self._given) if self._is_live else self._given
+
+    def _needs(self, view: View) -> Iterable[str]:
+        return verdict_needs(self._question, self._time_of(view))(view)
+
+    def _choose(self, outline: "Outline", view: View, agent: str) -> set[str]:
+        from .verdict_outlines import VerdictOutline  # most agents need none, and start-up counts
+
+        if not self._outline or self._outline.head != view.head:
+            self._outline = VerdictOutline(self._ledger, outline, view, agent, self._question)
+        return self._outline.subjects_at_stake(view, self._time_of(view))
 
 
 def now_or_clock(ledger: Ledger, view: View, now: Time | None) -> str:

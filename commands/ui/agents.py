@@ -10,6 +10,7 @@ from typing import cast
 
 from ...ledger.format.errors import RefusedError
 from ...ledger.log.views import View
+from ...ledger.proofs.streams import agent_stream
 from ...projections.answers.agents.judging import AgentJudgement, AgentJudgements, Judge
 from ...projections.answers.agents.recent_builds import BuildOrder, Stretch
 from ...projections.answers.changes.diff import diff_needs, diff_of
@@ -35,6 +36,7 @@ from ...projections.runtime.standing import RuntimeTrust
 from ...projections.runtime.writeback import Writeback, requests_of
 from ..operations import dossiers
 from ..support.arguments import as_digest
+from .agent_views import judged_in, order_in
 from .policy_files import given_policies, saved_policies
 from .queries import NoSuchPageError, Query, agent_in, number_in
 from .reading import Reading
@@ -82,19 +84,22 @@ class Agents:
 
     def one(self, reading: Reading, query: Query) -> b.Page:
         view, judge, judged = self._judged(reading, agent_in(query, "id"), None)
-        if not (found := _in_detail(reading, view, judge, judged)):
-            return _with_writebacks(unjudged_page(view, judged), view, judged, reading.now)
+        newer = number_in(query, "newer", 0)
+        if not (found := _in_detail(reading, view, judge, judged, newer + BUILDS_PER_PAGE + 1)):
+            page = unjudged_page(_all_manifests(reading, judge), judged)
+            return _with_writebacks(page, view, judged, reading.now)
         shown, order = found
-        end = max(0, len(order.builds) - number_in(query, "newer", 0))
-        places = range(max(0, end - BUILDS_PER_PAGE), end)
-        page = agent_page(view, shown, _stretch(reading, order, places))
+        end = max(0, len(order.builds) - newer)
+        stretch = _stretch(reading, order, range(max(0, end - BUILDS_PER_PAGE), end))
+        has_builds = stretch and stretch.builds
+        page = agent_page(view if has_builds else _all_manifests(reading, judge), shown, stretch)
         return _with_writebacks(page, view, judged, reading.now)
 
     def build(self, reading: Reading, query: Query) -> b.Page:
         subject = as_digest(query.get("subject", ""), "subject")
         view, judge, judged = self._judged(reading, agent_in(query, "id"), subject)
-        if not (found := _in_detail(reading, view, judge, judged)):
-            return unjudged_page(view, judged)
+        if not (found := _in_detail(reading, view, judge, judged, 1)):
+            return unjudged_page(_all_manifests(reading, judge), judged)
         shown, order = found
         place, aged_out = order.place_of(subject), []
         has_runs = any(task["runs"] for task in shown.ledger["tasks"]) or shown.dossier.scored
@@ -115,18 +120,15 @@ class Agents:
         self, reading: Reading, agent: str, subject: str | None
     ) -> tuple[View, Judge, AgentJudgements]:
         judge = self._judge(reading, agent, subject)
-        view = reading.view(partial(judge.needs, now=reading.now))
+        view, judged = judged_in(reading, judge)
         known = manifests_of(view, agent)
         if not known or subject not in (None, *known):
             raise NoSuchPageError(f"This head has no such manifest of the agent {agent}.")
-        return view, judge, judge.judgements(view, reading.now, reading.verdict)
+        return view, judge, judged
 
     def _row(self, reading: Reading, agent: str) -> AgentJudgements:
         try:
-            judge = self._judge(reading, agent, None)
-            return judge.judgements(
-                reading.view(partial(judge.needs, now=reading.now)), reading.now, reading.verdict
-            )
+            return judged_in(reading, self._judge(reading, agent, None))[1]
         except RefusedError as error:
             return AgentJudgements(agent, [AgentJudgement(problem=str(error))])
 
@@ -144,16 +146,17 @@ def form(query: Query) -> b.Form:
 
 
 def _in_detail(
-    reading: Reading, view: View, judge: Judge, judged: AgentJudgements
+    reading: Reading, view: View, judge: Judge, judged: AgentJudgements, last: int
 ) -> tuple[JudgedBuild, BuildOrder] | None:
+    """The order holds at least the `last` builds."""
     by, verdict = judged.worst.by, judged.worst.verdict
     if by is None or verdict is None:
         return None
     draft = DossierDraft(view, judge.question(by), verdict, is_brief=True)
     quoted = draft.incident_originals if reading.may_read_originals else ()
     result = dossiers.complete(reading.ledger, reading.view, draft, quoted=quoted).json
-    order = BuildOrder(view, judge.agent, by.policy)
-    place = order.place_of(verdict.members["subject"])
+    order = order_in(reading, judge.agent, by.policy, subject := verdict.members["subject"], last)
+    place = order.place_of(subject)
     shown = JudgedBuild(
         judged,
         Dossier.of(result),
@@ -162,6 +165,10 @@ def _in_detail(
         reading.may_read_originals,
     )
     return shown, order
+
+
+def _all_manifests(reading: Reading, judge: Judge) -> View:
+    return reading.view(lambda _view: [agent_stream(judge.agent)])
 
 
 def _stretch(reading: Reading, order: BuildOrder, places: range) -> Stretch | None:

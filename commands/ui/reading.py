@@ -12,11 +12,13 @@ from ...ledger.log.events import Event
 from ...ledger.log.views import Needs, View
 from ...ledger.records.structure import SEAL
 from ...projections.answers.agents.past_view import as_it_was
+from ...projections.evidence.subjects import Subject
 from ...projections.verdict.answer import Verdict
 from ...projections.verdict.currency import present
 from ...projections.verdict.question import Question
 from ..operations.dossiers import verdict_in
 from ..support.lookup import find_event
+from ..support.narrowing import Choose, Narrowed
 from .reopening import Reopener
 
 _SEAL_WITHIN = 20_000
@@ -50,6 +52,14 @@ class Reading:
             return list(needs(as_it_was(view, seal)))
 
         return as_it_was(self.ledger.view(needs_then, pin=self.pin), seal)
+
+    def narrowed(self, agent: str, needs: Needs, choose: Choose) -> View:
+        """As `view`, with only the chosen subjects of an agent if this is still the newest head."""
+        if not self.is_earlier:
+            in_part = Narrowed(self.ledger, Subject(agent=agent), needs, choose)
+            if (view := self.ledger.view(in_part, pin=self.pin)).head == self.base.head:
+                return view
+        return self.view(needs)
 
 
 class Follower:

@@ -2,13 +2,17 @@
 
 import os
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
+import orjson
+
 from ..format.canonical import Json, canon, sha256
-from ..format.errors import RefusedError, UpgradeNeededError, VerificationError
+from ..format.errors import KyaError, RefusedError, UpgradeNeededError, VerificationError
 from ..format.shapes import HASH, Array, Integer, Object, OneOf, Text, checked
-from ..machine.files import locked, os_errors, read_json, write_json
+from ..machine.files import locked, os_errors, read_json, read_text, writing
 from ..proofs.streams import StreamTip
 from ..records.structure import EMBEDDED_EVENT, SEAL
 from .events import Event, open_event, stored_from_json
@@ -16,6 +20,8 @@ from .fingerprints import AUDIT_NOTE, AuditNote
 
 PIN = "kya-ledger.pin/v1"
 _MAX_PIN_BYTES = 32 << 20
+_MAX_PIN_VALUES = 500_000
+_MAX_STREAMS = 100_000
 
 _STREAM = Object({"name": Text(256), "length": Integer(1), "state": HASH})
 _PIN = Object(
@@ -24,7 +30,7 @@ _PIN = Object(
         "ledger": HASH,
         "head": HASH,
         "seal": EMBEDDED_EVENT,
-        "streams": Array(_STREAM, 0, 100_000, distinct="name"),
+        "streams": Array(_STREAM, 0, _MAX_STREAMS, distinct="name"),
         "checksum": HASH,
     },
     optional={"audit": AUDIT_NOTE},
@@ -49,22 +55,28 @@ class Pin:
 
     def merged(self, other: "Pin") -> "Pin":
         """Keep the furthest of each. Both must be known to lie on one history."""
-        streams = dict(self.streams)
-        for name, tip in other.streams.items():
-            if tip.length > streams.get(name, StreamTip()).length:
-                streams[name] = tip
+        ours, nothing = self.streams, StreamTip()
+        further = {
+            name: tip
+            for name, tip in other.streams.items()
+            if tip.length > ours.get(name, nothing).length
+        }
         audits = filter(None, (other.audit, self.audit))
         audit = max(audits, key=lambda note: note["events"], default=None)
-        return Pin(max(self.seal, other.seal, key=lambda seal: seal.seq), streams, audit)
+        seal = max(self.seal, other.seal, key=lambda seal: seal.seq)
+        is_no_further = not further and seal is self.seal and audit == self.audit
+        return self if is_no_further else Pin(seal, {**ours, **further}, audit)
 
     def to_json(self) -> Json:
         streams = [
-            {"name": name, "length": tip.length, "state": tip.state.hex()}
-            for name, tip in sorted(self.streams.items())
-            if tip.length
+            {"length": length, "name": name, "state": state.hex()}
+            for name, (length, state) in sorted(self.streams.items())
+            if length
         ]
         audit = {"audit": self.audit} if self.audit else {}
-        summed = b"".join(map(canon, [*streams, *audit.values()]))
+        # Each entry's canonical bytes, end to end. A pin of some years has thousands.
+        summed = orjson.dumps(streams)[1:-1].replace(b'},{"length"', b'}{"length"')
+        summed += b"".join(map(canon, audit.values()))
         return {
             "schema": PIN,
             "ledger": self.ledger_id,
@@ -75,39 +87,68 @@ class Pin:
             "checksum": sha256(self.head.encode() + summed).hex(),
         }
 
+    @cached_property
+    def _encoded(self) -> bytes:
+        return orjson.dumps(self.to_json(), option=orjson.OPT_INDENT_2 | orjson.OPT_APPEND_NEWLINE)
+
     @classmethod
     def load(cls, path: Path) -> "Pin":
         """A damaged pin is refused as such: it must never make an honest ledger look forked."""
         if not os.path.lexists(path):
             raise RefusedError(f"there is no pin at {path}; make one with `kya pin --out {path}`")
-        document = read_json(path, _MAX_PIN_BYTES, most_values=500_000)
+        if pin := cls._if_as_saved(read_text(path, _MAX_PIN_BYTES)):
+            return pin
+        document = read_json(path, _MAX_PIN_BYTES, most_values=_MAX_PIN_VALUES)
         match document:
             case {"schema": str(schema)} if schema != PIN and schema.startswith(PIN[:-1]):
                 raise UpgradeNeededError(f"the pin format {schema}")
         checked(_PIN, document, f"{path} is not a pin")
+        with suppress(VerificationError, orjson.JSONEncodeError):
+            if (pin := cls._of(document)).seal.type == SEAL and pin.to_json() == document:
+                return pin
+        raise RefusedError(f"the pin {path} was edited or damaged; restore it from your own copy")
+
+    @classmethod
+    def _if_as_saved(cls, text: str) -> "Pin | None":
+        """The very bytes that `save` writes need no check of each entry's shape."""
+        if text.count(",") + text.count("[") > _MAX_PIN_VALUES:
+            return None
+        with suppress(KyaError, LookupError, TypeError, ValueError):
+            document = orjson.loads(text)
+            _PIN.check({**document, "streams": []})
+            pin = cls._of(document)
+            tips = pin.streams.values()
+            are_tips = all(type(n) is int and n > 0 and len(state) == 32 for n, state in tips)
+            is_typed = are_tips and pin.seal.type == SEAL and "".join(pin.streams).isascii()
+            if is_typed and len(tips) <= _MAX_STREAMS and pin._encoded == text.encode():
+                return pin
+        return None
+
+    @classmethod
+    def _of(cls, document: Json) -> "Pin":
         streams = {
             entry["name"]: StreamTip(entry["length"], bytes.fromhex(entry["state"]))
             for entry in document["streams"]
         }
-        try:
-            pin = cls(
-                open_event(stored_from_json(document["seal"])), streams, document.get("audit")
-            )
-            if pin.seal.type == SEAL and pin.to_json() == document:
-                return pin
-        except VerificationError:
-            pass
-        raise RefusedError(f"the pin {path} was edited or damaged; restore it from your own copy")
+        return cls(open_event(stored_from_json(document["seal"])), streams, document.get("audit"))
 
     def save(self, path: Path, *, over: "Pin | None" = None) -> bool:
         """Write the pin, unless the file no longer holds `over`. Tell whether it was written."""
+        expected = over._encoded if over else None
         with os_errors(f"write the pin {path}"):
             folder = path.resolve().parent  # every link to one pin takes the same lock
             folder.mkdir(parents=True, exist_ok=True)
             with locked(folder):
-                found = Pin.load(path).to_json() if path.exists() else None
-                if found != (over.to_json() if over else None):
+                if not path.exists():
+                    if over:
+                        return False
+                elif not _holds(path, expected) and Pin.load(path)._encoded != expected:
                     return False
-                if found != self.to_json():
-                    write_json(path, self.to_json(), replace=True)
+                if self._encoded != expected:
+                    with writing(path, replace=True) as file:
+                        file.write(self._encoded)
         return True
+
+
+def _holds(path: Path, content: bytes | None) -> bool:
+    return bool(content and path.stat().st_size == len(content) and path.read_bytes() == content)

@@ -1,11 +1,12 @@
 """Views: the proven events of some streams at one head. Every source is distrusted alike."""
 
+from abc import ABC, abstractmethod
 from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import chain
+from itertools import chain, islice
 from operator import attrgetter
 from typing import TypeVar, overload
 
@@ -23,6 +24,8 @@ from .pins import Pin
 from .sources import Source
 
 _SEQ = attrgetter("seq")
+# A commit can expect only so many streams, and a rival writer is at work on a recent one.
+_MOST_UNREAD_EXPECTED = 500
 _A = TypeVar("_A")
 _B = TypeVar("_B")
 _C = TypeVar("_C")
@@ -34,6 +37,11 @@ class Stream:
     events: Sequence[Event]
     tip: StreamTip
     proof: IndexProof
+
+    @classmethod
+    def unproven(cls, events: Sequence[Event], tip: StreamTip) -> "Stream":
+        """For some of a stream's events, each of which was proven in another stream."""
+        return cls(events, tip, IndexProof((), None))
 
     def before(self, seal: Event) -> Sequence[Event]:
         return self.events[: bisect_left(self.events, seal.seq, key=_SEQ)]
@@ -54,13 +62,15 @@ class Stream:
 class View:
     """All the events of each stream read, at the head `seal`.
 
-    `pinned` tells whether that head was held to one that the reader brought along.
+    `pinned` tells whether that head was held to one that the reader brought along. `unread`
+    holds the tips of streams that are known not to bear on the question, the last changed first.
     """
 
     seal: Event[Seal]
     authority: Authority
     streams: Mapping[str, Stream]
     pinned: bool
+    unread: Mapping[str, StreamTip] = field(default_factory=dict)
 
     @classmethod
     def under(cls, seal: Event, streams: Mapping[str, Stream], *, pinned: bool) -> "View":
@@ -128,25 +138,35 @@ class View:
 
     def lengths(self, *names: str) -> dict[str, int]:
         """Return what `append` should expect, for a command that decided on these streams."""
-        return {name: self.streams[name].tip.length for name in names or self.streams}
+        unread = () if names else islice(self.unread.items(), _MOST_UNREAD_EXPECTED)
+        read = {name: self.streams[name].tip.length for name in names or self.streams}
+        return {name: tip.length for name, tip in unread} | read
 
     def as_pin(self) -> Pin:
-        return Pin(self.seal, {name: stream.tip for name, stream in self.streams.items()})
+        read = {name: stream.tip for name, stream in self.streams.items()}
+        return Pin(self.seal, {**self.unread, **read})
 
 
 # Names the streams that a question needs, given those read so far. It is asked until it has all.
 Needs = Callable[[View], Iterable[str]]
 
 
+class Shortcut(ABC):
+    """Needs that know a way to the same answers without reading every stream that they name."""
+
+    @abstractmethod
+    def __call__(self, view: View) -> Iterable[str]: ...
+
+    @abstractmethod
+    def read(self, reader: "StreamReader") -> View: ...
+
+
 def read_view(
     source: Source, needs: Needs, head: str | None = None, pin: Pin | None = None
 ) -> View:
     """Return a view at `head`, or else at the newest head, which must extend `pin`."""
-    reader = _StreamReader(source, head, pin)
-    view = reader.view
-    while missing := sorted(set(needs(view)) - view.streams.keys()):
-        reader.read(missing)
-    return view
+    reader = StreamReader(source, head, pin)
+    return needs.read(reader) if isinstance(needs, Shortcut) else reader.complete(needs)
 
 
 def check_extension(source: Source, pinned: Event, seal: Event) -> None:
@@ -176,10 +196,13 @@ def check_extension(source: Source, pinned: Event, seal: Event) -> None:
         )
 
 
-class _StreamReader:
+class StreamReader:
+    """Proves streams at one head, holds each to the pin, and adds them to `view`."""
+
     def __init__(self, source: Source, head: str | None, pin: Pin | None) -> None:
         self._source = source
-        self._pinned_tips = pin.streams if pin else {}
+        self.pinned_tips = pin.streams if pin else {}
+        self.is_at_newest_head = head is None
         self._opened: dict[int, Event] = {}
         self._streams: dict[str, Stream] = {}
         self._seal = seal = open_event(source.seal(head) if head else source.newest_seal())
@@ -188,22 +211,38 @@ class _StreamReader:
         # Before any stream, so that a rollback is named as one.
         if pin:
             check_extension(source, pin.seal, seal)
-        self._load([LEDGER_STREAM])
+        self._streams.update(self._proven([LEDGER_STREAM], self._opened))
         self.view = View.under(seal, self._streams, pinned=bool(head or pin))
 
-    def read(self, names: Sequence[str]) -> None:
-        self._load(names)
-        for name in names if self.view.authority.retired else ():
-            for event in self._streams[name].events:
-                if problem := self.view.authority.why_silenced(event.key_id, event.seq):
-                    raise VerificationError(problem, event.seq)
+    def complete(self, needs: Needs) -> View:
+        while missing := sorted(set(needs(self.view)) - self._streams.keys()):
+            self.read(missing)
+        return self.view
 
-    def _load(self, names: Sequence[str]) -> None:
+    def read(self, names: Sequence[str]) -> None:
+        if names:
+            self._streams.update(zip(names, self._admitted(names, self._opened), strict=True))
+
+    def in_passing(self, names: Sequence[str]) -> Iterator[Stream]:
+        """Yield streams that are checked like any other, and take no room in the view."""
+        return self._admitted(names, {})
+
+    def _admitted(self, names: Sequence[str], opened: dict[int, Event]) -> Iterator[Stream]:
+        authority = self.view.authority
+        for _, stream in self._proven(names, opened):
+            for event in stream.events if authority.retired else ():
+                if problem := authority.why_silenced(event.key_id, event.seq):
+                    raise VerificationError(problem, event.seq)
+            yield stream
+
+    def _proven(
+        self, names: Sequence[str], opened: dict[int, Event]
+    ) -> Iterator[tuple[str, Stream]]:
         claims = self._source.streams(names, self._seal)
         root = bytes.fromhex(self._seal.payload["index"])
         for name, (proof, stored) in zip(names, claims, strict=True):
-            events = self._open_in_order(name, stored)
-            pinned = self._pinned_tips.get(name, StreamTip())
+            events = self._open_in_order(name, stored, opened)
+            pinned = self.pinned_tips.get(name, StreamTip())
             as_pinned = tip_of(events[: pinned.length])
             tip = tip_of(events[pinned.length :], as_pinned)
             if tip.state != proof.state_under(root, stream_key(name)):
@@ -216,13 +255,15 @@ class _StreamReader:
                     f"the stream {name} no longer begins with the {pinned.length} event(s) "
                     "that the pin has seen"
                 )
-            self._streams[name] = Stream(events, tip, proof)
+            yield name, Stream(events, tip, proof)
 
-    def _open_in_order(self, name: str, stored: Sequence[StoredEvent]) -> list[Event]:
+    def _open_in_order(
+        self, name: str, stored: Sequence[StoredEvent], opened: dict[int, Event]
+    ) -> list[Event]:
         events, previous = [], -1
         for event in map(open_event, stored):
             # One object for each event, so that its signature is checked once.
-            known = self._opened.setdefault(event.seq, event)
+            known = opened.setdefault(event.seq, event)
             if known.digest != event.digest:
                 raise VerificationError("two different events claim this place", event.seq)
             if name not in event.header.streams or not previous < event.seq < self._seal.seq:

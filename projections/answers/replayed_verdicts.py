@@ -4,7 +4,7 @@ An agent's other builds bear on a verdict only through their incidents, which ar
 all. Evidence that has aged is only assessed, as of its run, and is never reliable at the head.
 """
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -14,12 +14,13 @@ from ...ledger.log.views import Needs, Stream, View
 from ...ledger.proofs.streams import LEDGER_STREAM, agent_stream, subject_stream
 from ...ledger.records import RECORD_TYPES
 from ...ledger.records.amendments import CORRECTION
-from ...ledger.records.kya import INCIDENT, Manifest
+from ...ledger.records.kya import INCIDENT
 from ..campaigns.accounts import Account
 from ..campaigns.announcements import Announcements
 from ..campaigns.attempts import Attempt, Conflict
-from ..evidence.builds import build_name, date_of, latest, manifests_of, same_build, signs_of_runs
+from ..evidence.builds import BuildIndex, build_name, date_of, latest, manifests_of, signs_of_runs
 from ..evidence.documents import find_manifest
+from ..evidence.outline import concerns_other_builds
 from ..evidence.policy import Policy
 from ..evidence.rules import Rules
 from ..evidence.subjects import is_measured
@@ -47,10 +48,6 @@ def extended(view: View, needs: Needs, read: Callable[[list[str]], Mapping[str, 
         found = read(missing)
         streams.update((name, found[name]) for name in missing)
     return view
-
-
-def concerns_other_builds(record_type: str) -> bool:
-    return record_type == INCIDENT or record_type not in RECORD_TYPES
 
 
 def aged_at(view: View, question: Question, now: str) -> str | None:
@@ -111,14 +108,11 @@ class AgentBuilds:
 
     def __init__(self, view: View, agent: str, troubled: Iterable[str], now: str) -> None:
         self._view, self._agent, self._now = view, agent, now
-        self.manifests = manifests_of(view, agent)
+        self._index = BuildIndex(view, agent)
+        self.manifests = self._index.manifests
         self._troubled = [each for each in troubled if each in self.manifests]
         self._troubles: dict[bytes, _Troubles] = {}
         self._last = set[str](), view
-        self._alike: dict[object, list[str]] = {}
-        for subject, event in self.manifests.items():
-            for key in _likenesses(event.claimed):
-                self._alike.setdefault(key, []).append(subject)
 
     @classmethod
     def all_in(cls, view: View, agent: str, now: str) -> "AgentBuilds":
@@ -133,9 +127,7 @@ class AgentBuilds:
         return cls(view, agent, troubled, now)
 
     def build_of(self, subject: str) -> set[str]:
-        manifest = self.manifests[subject].claimed
-        alike = {each for key in _likenesses(manifest) for each in self._alike[key]}
-        return {each for each in alike if same_build(manifest, self.manifests[each].claimed)}
+        return self._index.build_of(self.manifests[subject].claimed)
 
     def verdict(self, question: Question, extend: Extend, judged_endings: JudgedEndings) -> Json:
         subject, now = question.subject.digest or "", self._now
@@ -219,9 +211,3 @@ class _CaseOfOneBuild(Case):
     @cached_property
     def related_incidents(self) -> list[Incidents]:
         return [each for subject, each in self._troubles.items() if subject not in self.build]
-
-
-def _likenesses(manifest: Manifest) -> Iterator[object]:
-    """Two manifests of one build share at least one of these."""
-    yield manifest["agent"]["version"]
-    yield canon(manifest["system"])

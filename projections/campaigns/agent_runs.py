@@ -1,6 +1,6 @@
 """The runs that were imported for one agent, under any of its builds."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 from ...ledger.log.views import Needs, View
@@ -14,6 +14,10 @@ class KnownRun(NamedTuple):
     started_at: str
     ended_at: str
     version: str
+
+
+# Returns an agent's runs that ended at a time or later.
+RunsSince = Callable[[str], Sequence[KnownRun]]
 
 
 def agent_needs(agent: str) -> Needs:

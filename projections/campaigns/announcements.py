@@ -12,7 +12,7 @@ from ...ledger.log.events import Event
 from ...ledger.log.views import View
 from ...ledger.proofs.streams import agent_stream, campaign_stream, subject_stream
 from ...ledger.records.campaign import ENDING, ENDING_V2, PLAN, RETRY, START, subjects_of
-from ..evidence.builds import manifests_of_build
+from ..evidence.builds import BuildIndex, manifests_of_build
 from ..evidence.documents import find_manifest
 from .attempts import Attempt, fold
 
@@ -36,6 +36,7 @@ class Announcements:
     def __init__(self, view: View) -> None:
         self._view = view
         self._by_subject: dict[str, dict[str, str]] = {}
+        self._builds: dict[str, BuildIndex] = {}
 
     def cover(self, attempt: Attempt) -> bool:
         """Whether the key that imported this run announced it, for its build, before it began."""
@@ -51,7 +52,9 @@ class Announcements:
         view, manifest = self._view, find_manifest(self._view, subject)
         if not manifest or agent_stream(manifest["agent"]["id"]) not in view.streams:
             return {}
-        streams = list(map(subject_stream, manifests_of_build(view, manifest)))
+        if (agent := manifest["agent"]["id"]) not in self._builds:
+            self._builds[agent] = BuildIndex(view, agent)
+        streams = sorted(map(subject_stream, {subject, *self._builds[agent].build_of(manifest)}))
         if not (named := [each for stream in streams for each in self._named_in(stream)]):
             return {}
         endings = {e.record_digest: e for stream in streams for e in view.events(stream, ENDING)}

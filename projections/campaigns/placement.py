@@ -21,6 +21,7 @@ from ...ledger.proofs.streams import agent_stream, document_stream, subject_stre
 from ...ledger.records.campaign import ENDING, PLAN
 from ...ledger.records.kya import AgentSystem, Manifest, Profile
 from ..evidence.builds import UNSPECIFIED, build_name, manifests_of, same_build
+from ..evidence.outline import Outline, mark
 from ..evidence.policy import Policy
 from ..evidence.subjects import Subject
 from .accounts import Account, campaign_needs
@@ -120,7 +121,26 @@ class ImportRequest:
             yield from campaign_needs(campaign)(view)
         yield from (used := list(map(document_stream, self._evaluators_used(view))))
         if all(name in view.streams for name in used) and (last := self._last_plan(view)):
-            yield from campaign_needs(last)(view)
+            yield from campaign_needs(last.record_digest)(view)
+
+    def subjects_at_stake(self, outline: Outline, view: View, agent: str) -> Iterator[str]:
+        """Name those of this build, of this run's series, and of its task's last plan."""
+        if not manifests_of(view, agent):
+            run = self.run
+            marks = [mark(run.format, name) for name in (run.series, run.former_run) if name]
+            yield from outline.named_by(Subject.of_manifest(self.manifest))
+            yield from outline.importing_any_of(marks)
+            yield outline.newest
+            return
+        if any(document_stream(name) not in view.streams for name in self._evaluators_used(view)):
+            return
+        # A run that broke off before its questions may take those of any earlier evaluator.
+        last = None if self.run.broke_off and not self.run.questions else self._last_plan(view)
+        plans = sorted(outline.last_plans.values(), reverse=True)
+        later = [each.subject for each in plans if not last or each.seq >= last.seq]
+        known = manifests_of(view, agent)
+        # Twice as many each time, since the last plan is most often among the first few.
+        yield from [subject for subject in later if subject not in known][: len(known)]
 
     def precedent(self, view: View) -> Precedent | None:
         """Return the terms of this run's last import, or else those of its task's last run."""
@@ -128,7 +148,7 @@ class ImportRequest:
         if same_run:
             account = same_run[-1].account
         elif last := self._last_plan(view):
-            account = Account.of(view, last)
+            account = Account.of(view, last.record_digest)
         else:
             return None
         tables = [t for each in account.campaign.attempts.values() for t in account.tables(each)]
@@ -203,12 +223,11 @@ class ImportRequest:
         used = (PassRateEvaluator.find(view, name) for name in self._evaluators_used(view))
         return [each for each in used if each and each.is_of_same_task(self.evaluator)]
 
-    def _last_plan(self, view: View) -> str | None:
+    def _last_plan(self, view: View) -> Event | None:
         used = ((name, PassRateEvaluator.find(view, name)) for name in self._evaluators_used(view))
         of_task = {name for name, each in used if each and each.is_of_same_task(self.evaluator)}
         plans = (p for p in self._of_agent(view, PLAN) if p.claimed["evaluatorDigest"] in of_task)
-        last = max(plans, key=lambda plan: plan.seq, default=None)
-        return last.record_digest if last else None
+        return max(plans, key=lambda plan: plan.seq, default=None)
 
     def _earlier(self, view: View) -> Iterator[EarlierImport]:
         for ending in self._endings(view):

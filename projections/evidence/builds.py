@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 
-from ...ledger.format.canonical import digest
+from ...ledger.format.canonical import canon, digest
 from ...ledger.log.events import Event
 from ...ledger.log.views import View
 from ...ledger.proofs.streams import agent_stream, subject_stream
@@ -17,7 +17,8 @@ UNSPECIFIED = "unspecified"
 # Whether a record's signer counts for the question at hand.
 Counts = Callable[[Event], bool]
 
-_SIGNS_OF_A_RUN = (START, RECEIPT, *TRACES)
+_SUBJECTS = subject_stream("")
+SIGNS_OF_A_RUN = (START, RECEIPT, *TRACES)
 
 
 def same_build(one: Manifest, other: Manifest) -> bool:
@@ -57,8 +58,14 @@ def manifests_of(view: View, agent: str) -> dict[str, Event[Manifest]]:
     """Return an agent's manifests by subject digest, in the order that they first appeared."""
     manifests: dict[str, Event[Manifest]] = {}
     for event in view.events(agent_stream(agent), MANIFEST):
-        manifests.setdefault(digest(event.claimed), event)
+        manifests.setdefault(subject_of(event), event)
     return manifests
+
+
+def subject_of(manifest: Event[Manifest]) -> str:
+    """Return its digest, from the stream that it was shown to be filed under."""
+    _agent, subject = manifest.header.streams
+    return subject.removeprefix(_SUBJECTS)
 
 
 def manifests_of_build(view: View, manifest: Manifest) -> dict[str, Manifest]:
@@ -66,6 +73,27 @@ def manifests_of_build(view: View, manifest: Manifest) -> dict[str, Manifest]:
     known = manifests_of(view, manifest["agent"]["id"]).items()
     others = {name: event.payload for name, event in known if same_build(manifest, event.claimed)}
     return {digest(manifest): manifest} | others
+
+
+class BuildIndex:
+    """An agent's manifests, arranged so that finding one build does not go through them all."""
+
+    def __init__(self, view: View, agent: str) -> None:
+        self.manifests = manifests_of(view, agent)
+        self._alike: dict[object, list[str]] = {}
+        for subject, event in self.manifests.items():
+            for key in _likenesses(event.claimed):
+                self._alike.setdefault(key, []).append(subject)
+
+    def build_of(self, manifest: Manifest) -> set[str]:
+        alike = {each for key in _likenesses(manifest) for each in self._alike.get(key, ())}
+        return {each for each in alike if same_build(manifest, self.manifests[each].claimed)}
+
+
+def _likenesses(manifest: Manifest) -> Iterator[object]:
+    """Two manifests of one build share at least one of these."""
+    yield manifest["agent"]["version"]
+    yield canon(manifest["system"])
 
 
 def grouped_by_build(manifests: dict[str, Manifest]) -> list[dict[str, Manifest]]:
@@ -83,7 +111,7 @@ def grouped_by_build(manifests: dict[str, Manifest]) -> list[dict[str, Manifest]
 def signs_of_runs(view: View, subjects: Iterable[str], counts: Counts, now: str) -> Iterator[Event]:
     """Yield the records that say that these subjects ran. A date to come says nothing yet."""
     for subject in subjects:
-        for event in view.events(subject_stream(subject), *_SIGNS_OF_A_RUN):
+        for event in view.events(subject_stream(subject), *SIGNS_OF_A_RUN):
             if counts(event) and date_of(event) <= now:
                 yield event
 

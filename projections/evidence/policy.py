@@ -104,6 +104,10 @@ class Policy:
     def profile(self) -> Digest:
         return self.kya["profileDigest"]
 
+    @property
+    def trusted_ids(self) -> set[str]:
+        return self.roles.keys() - self.revoked_keys
+
     def trusts(self, event: Event) -> bool:
         return event.key_id in self.roles and event.key_id not in self.revoked_keys
 

@@ -13,7 +13,7 @@ from ...ledger.records.runtime import TRACES
 from ..campaigns.accounts import Account
 from ..campaigns.announcements import Announcements
 from ..campaigns.attempts import Attempt
-from ..evidence.builds import Counts, manifests_of, manifests_of_build
+from ..evidence.builds import Counts, grouped_by_build, manifests_of, manifests_of_build
 from ..evidence.subjects import unknown_manifest
 from .doubts import Doubts
 from .history import History, PlannedAttempt
@@ -38,6 +38,7 @@ class Case:
         self.manifest = question.manifest(view, now)
         self.subject = digest(self.manifest)
         self.announcements = Announcements(view)
+        self.falling_short: list[list[str]] | None = None
         self._histories: dict[str, History] = {}
 
     def require_policy_fits(self) -> None:
@@ -70,6 +71,10 @@ class Case:
         system = assessed.manifest["system"]
         alike = (subject for subject, each in self.agent.items() if each["system"] == system)
         return list(dict.fromkeys([assessed.subject, *alike]))
+
+    @cached_property
+    def other_builds(self) -> list[dict[str, Manifest]]:
+        return grouped_by_build({s: each for s, each in self.agent.items() if s not in self.build})
 
     def history(self, subject: str) -> History:
         if subject not in self._histories:

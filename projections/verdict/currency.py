@@ -41,11 +41,15 @@ def decide_case(case: Case, *, with_remarks: bool = True) -> Verdict:
     return verdict_of(case, reliable, requirements, raised, with_remarks=with_remarks)
 
 
-def decide_for_gate(view: View, question: Question, now: str) -> Verdict:
+def case_for_gate(view: View, question: Question, now: str) -> Case:
+    question.subject.require_one_build(view, question.policy)  # 1
+    return Case(view, question, now, live=True)
+
+
+def decide_for_gate(case: Case) -> Verdict:
     """The strict form: a history that nothing pins could have been cut to look clean."""
-    question.subject.require_one_build(view, question.policy)
-    verdict = decide(view, question, now, live=True)
-    return Verdict({**verdict.json, "reliable": verdict.reliable and view.pinned})  # 6
+    verdict = decide_case(case)
+    return Verdict({**verdict.json, "reliable": verdict.reliable and case.view.pinned})  # 6
 
 
 def is_reliable(requirements: Sequence[RequirementResult], triggers: Sequence[Trigger]) -> bool:

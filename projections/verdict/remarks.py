@@ -7,10 +7,10 @@ from itertools import chain
 from ...ledger.format.times import millis
 from ...ledger.log.events import Event
 from ...ledger.proofs.streams import subject_stream
-from ...ledger.records.kya import INCIDENT, RECEIPT, Manifest
+from ...ledger.records.kya import INCIDENT, RECEIPT
 from ...ledger.records.runtime import TRACES
 from ..campaigns.task_results import TaskResults
-from ..evidence.builds import build_name, date_of, grouped_by_build, signs_of_runs
+from ..evidence.builds import build_name, date_of, signs_of_runs
 from .case import Case
 from .forms import EditedPassesJson, LesserIncidentJson, OtherTaskJson, RemarksJson, RetiredKeyJson
 from .grounds import outside_pools
@@ -21,7 +21,6 @@ _MAX_LISTED = 20
 
 
 def remarks(case: Case) -> RemarksJson:
-    others = grouped_by_build({s: each for s, each in case.agent.items() if s not in case.build})
     runtime = case.runtime
     return {
         "otherTasks": list(_other_tasks(case)),
@@ -32,8 +31,8 @@ def remarks(case: Case) -> RemarksJson:
         "editedPasses": _edited_passes(case),
         "setAside": _set_aside(case),
         "retiredKeys": list(_retired_keys(case)),
-        "otherBuildsFellShort": sum(_fell_short(case, list(build)) for build in others),
-        "newerBuild": _newer_build(case, others),
+        "otherBuildsFellShort": len(other_builds_falling_short(case)),
+        "newerBuild": _newer_build(case),
     }
 
 
@@ -107,6 +106,14 @@ def _retired_keys(case: Case) -> Iterator[RetiredKeyJson]:
             yield {"id": key_id, "name": authority.granted.get(key_id), "seq": retirement.seq}
 
 
+def other_builds_falling_short(case: Case) -> list[list[str]]:
+    """Return the subjects of each."""
+    if case.falling_short is None:
+        builds = map(list, case.other_builds)
+        case.falling_short = [subjects for subjects in builds if _fell_short(case, subjects)]
+    return case.falling_short
+
+
 def _fell_short(case: Case, subjects: list[str]) -> bool:
     view, policy, now = case.view, case.policy, case.now
     newest = max(event.at for each in subjects for event in view.events(subject_stream(each)))
@@ -121,8 +128,9 @@ def _fell_short(case: Case, subjects: list[str]) -> bool:
     )
 
 
-def _newer_build(case: Case, others: list[dict[str, Manifest]]) -> str | None:
+def _newer_build(case: Case) -> str | None:
     """Return the build that appeared last, if that is not this one."""
+    others = case.other_builds
     appeared = [(_appeared(case, list(build)), next(iter(build.values()))) for build in others]
     since, manifest = max(appeared, key=lambda each: each[0], default=(_NEVER, case.manifest))
     own = _appeared(case, case.build)

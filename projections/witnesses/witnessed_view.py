@@ -16,7 +16,7 @@ from ...ledger.records.witnessing import WITNESSED_PREFIX
 from .cosigned import Witnessed
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class _ViewWithNodes(View):
     nodes: frozenset[bytes]
 
@@ -24,7 +24,7 @@ class _ViewWithNodes(View):
 def with_nodes_of(view: View, earlier: View) -> View:
     """Return the view with an earlier one's index nodes, which commits since have replaced."""
     nodes = frozenset(chain(index_nodes_of(view), index_nodes_of(earlier)))
-    return _ViewWithNodes(view.seal, view.authority, view.streams, view.pinned, nodes)
+    return _ViewWithNodes(view.seal, view.authority, view.streams, view.pinned, nodes=nodes)
 
 
 def streams_at_stake(view: View, needs: Needs) -> list[str]:

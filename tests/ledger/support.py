@@ -29,6 +29,7 @@ NOW = "2026-06-01T12:00:00.000Z"
 
 # Benchmarks and tortures also run without pytest, and must leave no marks in the real home.
 os.environ.setdefault("XDG_STATE_HOME", str(ROOT / "build/state"))
+os.environ.setdefault("XDG_CACHE_HOME", str(ROOT / "build/cache"))
 
 
 def seeded(examples):

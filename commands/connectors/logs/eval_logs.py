@@ -19,7 +19,7 @@ from msgspec import Struct
 
 from ....ledger.format.canonical import Json, sha256
 from ....ledger.format.errors import RefusedError
-from ....projections.campaigns.agent_runs import KnownRun
+from ....projections.campaigns.agent_runs import RunsSince
 from ....projections.evidence.builds import UNSPECIFIED
 
 MAX_ITEMS = 1_000_000
@@ -145,7 +145,7 @@ class LogReader:
     run_files: Callable[[Path], bool] | None = None
     # Such a folder may still hold earlier runs. This groups its files by run, given the runs that
     # the ledger knows and the version being imported.
-    runs_among: Callable[[Sequence[Path], Sequence[KnownRun], str], list[list[Path]]] | None = None
+    runs_among: Callable[[Sequence[Path], RunsSince, str], list[list[Path]]] | None = None
     # Of files that were named one by one, those that are parts of one run, grouped. The flag
     # tells that the user gave them one task.
     parts_among: Callable[[Sequence[Path], bool], list[list[Path]]] | None = None

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from ....ledger.format.errors import RefusedError
-from ....projections.campaigns.agent_runs import KnownRun
+from ....projections.campaigns.agent_runs import RunsSince
 from . import readers
 from .checking import importing
 from .eval_logs import LogReader, RunFiles
@@ -65,8 +65,8 @@ def find_log(path: Path, columns: Sequence[str] = ()) -> FoundLog:
     return first
 
 
-def split_by_run(log: FoundLog, known: Sequence[KnownRun], version: str) -> list[FoundLog]:
-    if not (known and log.reader.runs_among):
+def split_by_run(log: FoundLog, known: RunsSince, version: str) -> list[FoundLog]:
+    if not log.reader.runs_among:
         return [log]
     with importing(log.path):
         runs = log.reader.runs_among(log.files, known, version)

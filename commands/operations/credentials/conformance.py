@@ -62,7 +62,7 @@ def _problems(credential: KyaCredential, inputs: Json) -> Iterator[RejectedError
             yield RejectedError("REPORT_MISMATCH", "the report gives other claims or dates")
     if "policy" in inputs:
         policy = Policy(inputs["policy"])
-        if key.id not in policy.roles.keys() - policy.revoked_keys:
+        if key.id not in policy.trusted_ids:
             yield RejectedError("ISSUER_NOT_TRUSTED", "the policy does not trust its key")
     lists = [open_list(token, [key], "a status list") for token in inputs.get("statusLists", ())]
     is_required = inputs.get("requireStatus", False)

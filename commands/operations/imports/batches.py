@@ -12,7 +12,7 @@ from ....ledger.format.errors import RefusedError
 from ....ledger.format.keys import SigningKey
 from ....ledger.format.times import CLOCK_SKEW, later
 from ....ledger.ledger import Ledger
-from ....ledger.log.views import View
+from ....ledger.log.views import Needs, View
 from ....ledger.records.kya import Manifest, Profile
 from ....projections.campaigns.accounts import Account, campaign_needs
 from ....projections.campaigns.evaluators import PassRateEvaluator
@@ -21,10 +21,13 @@ from ....projections.campaigns.placement import (
     ImportRequest,
 )
 from ....projections.campaigns.receipt_terms import ReceiptTerms
+from ....projections.evidence.outline import Outline
 from ....projections.evidence.policy import Policy
+from ....projections.evidence.subjects import Subject
 from ...connectors.logs.checking import importing
 from ...support.committing import commit, kept_original
 from ...support.drafted_policies import DraftedPolicies
+from ...support.narrowing import Narrowed
 from ...support.pending import PendingView
 from ..campaigns.planning import Contract
 from .choices import ImportChoices
@@ -118,7 +121,7 @@ def record_logs(
     ]
     with ExitStack() as stack:
         batch = _Batch(ledger, prepared, key, now, stack)
-        committed = commit(ledger, batch.needs, batch.decide)
+        committed = commit(ledger, _needs_of(ledger, prepared), batch.decide)
     taken, passed_over = committed.outcome
     if not committed.added:
         taken = [replace(each, original=None) for each in taken]
@@ -132,8 +135,23 @@ def prepared_to_plan(
 ) -> tuple[PreparedLog, View]:
     """Give a run that is yet to begin the terms that its import would have."""
     prepared = _prepared(ledger, log, choices, None, key, now)
-    view = ledger.view(prepared.request.needs)
+    view = ledger.view(_needs_of(ledger, [prepared]))
     return prepared.as_last_time(view), view
+
+
+def _needs_of(ledger: Ledger, logs: Sequence[PreparedLog]) -> Needs:
+    """All the logs of one import are of one agent, unless they fill a plan of several."""
+    requests = [each.request for each in logs]
+
+    def needs(view: View) -> Iterator[str]:
+        return (name for each in requests for name in each.needs(view))
+
+    def choose(outline: Outline, view: View, agent: str) -> set[str]:
+        named = (name for each in requests for name in each.subjects_at_stake(outline, view, agent))
+        return outline.with_their_builds(named)
+
+    agent, *others = {each.manifest["agent"]["id"] for each in requests}
+    return needs if others else Narrowed(ledger, Subject(agent=agent), needs, choose)
 
 
 def _prepared(
@@ -185,10 +203,6 @@ class _Batch:
     ) -> None:
         self._ledger, self._logs, self._key, self._now, self._stack = ledger, logs, key, now, stack
         self.originals: dict[ReadLog, str] = {}
-
-    def needs(self, view: View) -> Iterator[str]:
-        for each in self._logs:
-            yield from each.request.needs(view)
 
     def decide(self, view: View) -> tuple[list[Json], tuple[list[TakenLog], list[PassedOver]]]:
         pending, records, taken = PendingView(view, self._now), list[Json](), []

@@ -1,6 +1,7 @@
 """Import eval logs, each as one attempt."""
 
 from collections.abc import Mapping, Sequence
+from functools import partial
 from os import PathLike
 from pathlib import Path
 from typing import cast
@@ -10,7 +11,6 @@ from ....ledger.format.keys import SigningKey
 from ....ledger.format.times import to_time
 from ....ledger.ledger import Ledger
 from ....ledger.records.kya import MANIFEST_SHAPE, PROFILE_SHAPE
-from ....projections.campaigns.agent_runs import agent_needs, known_runs
 from ....projections.campaigns.import_forms import ImportedLog, ImportReport
 from ....projections.evidence.builds import UNSPECIFIED
 from ....projections.evidence.results import Result
@@ -19,6 +19,7 @@ from ...connectors.logs.readers import FoundLog, require_options_taken
 from ...support.arguments import Document, File, Time, as_digest, as_document
 from .batches import ReadLog, record_logs
 from .choices import ImportChoices, Number, as_terms, options_given
+from .earlier_runs import runs_since
 from .reports import report_on
 
 
@@ -125,8 +126,8 @@ def _runs_in(ledger: Ledger, log: FoundLog, choices: ImportChoices) -> list[Foun
     agent, version = named.get("id", choices.agent), named.get("version", choices.version)
     if len(log.files) == 1 or not agent:
         return [log]
-    known = known_runs(ledger.view(agent_needs(agent)), agent, log.reader.format)
-    return split_by_run(log, list(known), version or UNSPECIFIED)
+    known = partial(runs_since, ledger, agent, log.reader.format)
+    return split_by_run(log, known, version or UNSPECIFIED)
 
 
 def _read(

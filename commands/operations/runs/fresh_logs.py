@@ -6,11 +6,11 @@ from pathlib import Path
 
 from ....ledger.format.errors import RefusedError
 from ....ledger.format.times import HOUR, SECOND, later
-from ....projections.campaigns.agent_runs import agent_needs, known_runs
 from ....projections.campaigns.logged_runs import LoggedRun
 from ...connectors.logs.finding import find_logs
 from ...connectors.logs.log_files import files_under
 from ..imports.batches import ReadLog
+from ..imports.earlier_runs import is_imported
 from .planned_runs import Begun, RunWriter
 
 _WIDTH_OF_ALL_ZONES = 26 * HOUR
@@ -49,8 +49,7 @@ def _dated(run: LoggedRun, writer: RunWriter, begun: Begun) -> LoggedRun:
     now = writer.ledger.clock()
     if not run.started_at:
         # Such a run is known by its results, which another night may well repeat.
-        known = known_runs(writer.ledger.view(agent_needs(writer.agent)), writer.agent, run.format)
-        if any(each.run == run.run for each in known):
+        if is_imported(writer.ledger, writer.agent, run.format, run.run):
             name = f"{run.run}+{begun.signer.campaign[:16]}"
             run = replace(run, run=name, series=name)
         return begun.witnessed(replace(run, ended_at=now))

@@ -24,9 +24,11 @@ from ....projections.campaigns.logged_runs import LoggedRun
 from ....projections.campaigns.manifests import reused
 from ....projections.evidence.builds import UNSPECIFIED
 from ....projections.evidence.policy import Policy
+from ....projections.evidence.subjects import Subject
 from ...connectors.logs.eval_logs import one_line
 from ...support.committing import commit
 from ...support.masking import mask
+from ...support.narrowing import Narrowed
 from ...support.starters import starter_manifest, starter_policy, starter_profile
 from ..campaigns.attempts import AttemptRecords
 from ..campaigns.campaigns import require_allowed
@@ -103,7 +105,14 @@ class RunWriter:
         wanted = starter_manifest(
             self.agent, now, version=self.version or UNSPECIFIED, model=model or UNSPECIFIED
         )
-        manifest = self._reused(self.ledger.view(lambda _: [agent_stream(self.agent)]), wanted, now)
+        build = Subject(agent=self.agent, version=wanted["agent"]["version"])
+        needs = Narrowed(
+            self.ledger,
+            build,
+            lambda _view: [agent_stream(self.agent)],
+            lambda outline, *_: outline.named_by(build),
+        )
+        manifest = self._reused(self.ledger.view(needs), wanted, now)
         policy = Policy(starter_policy(_ANNOUNCED, manifest["scope"]["id"], [self.key.public]))
         contract = Contract([manifest], _ANNOUNCED, evaluator or _ANY_EVALUATOR, policy)
         return self._begin(contract, name, now)

@@ -22,6 +22,7 @@ from ....projections.runtime.claims import declared_by_manifest, is_blank
 from ...support.arguments import Document, as_subject
 from ...support.committing import commit
 from ...support.drafted_policies import DraftedPolicies
+from ...support.narrowing import needs_of_build
 from ...support.starters import AgentFiles, starter_manifest, starter_policy
 
 
@@ -36,7 +37,7 @@ class FoundSubject(NamedTuple):
 def find_subject(ledger: Ledger, subject: Document, key: SigningKey) -> FoundSubject:
     """A name is never drafted, so a misspelt one is refused before anything runs."""
     about = as_subject(subject)
-    view = ledger.view(about.needs)
+    view = ledger.view(needs_of_build(ledger, about))
     return FoundSubject(
         view.authority.ledger_id, *with_record(view, untyped(about.newest(view)), key)
     )
@@ -90,7 +91,7 @@ def declare(
         claim = checked(CLAIM_SHAPE, {**claim, "declaredAt": ledger.clock()}, "the claim")
         return [*records, sign(claim, key)], (manifest, declared)
 
-    committed = commit(ledger, about.needs, decide)
+    committed = commit(ledger, needs_of_build(ledger, about), decide)
     manifest, declared = committed.outcome
     return Result({"head": committed.head, **described(ledger, manifest, key), "claim": declared})
 

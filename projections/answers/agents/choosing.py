@@ -28,10 +28,9 @@ class NamedPolicy:
 
 def policies_for(view: View, agent: str, offered: Sequence[NamedPolicy]) -> list[NamedPolicy]:
     """Return every policy that could apply, so that a lenient one cannot stand in for the rest."""
-    own = [each for each in offered if each.agent == agent]
-    others = [each for each in offered if not (each.policy.agent or (own and each.agent))]
-    if not others:
-        return own
+    if (certain := policies_by_name(agent, offered)) is not None:
+        return certain
+    own, others = _own_and_others(agent, offered)
     # Only keys that some policy names make one apply, or a stranger could bring in any of them.
     known = {key for each in offered for key in each.policy.roles}
     runs = [event for event in events_of(view, agent, PLAN, RECEIPT) if event.key_id in known]
@@ -49,6 +48,19 @@ def policies_for(view: View, agent: str, offered: Sequence[NamedPolicy]) -> list
             else any(map(each.policy.trusts, (*runs, *traces)))
         )
     ]
+
+
+def policies_by_name(agent: str, offered: Sequence[NamedPolicy]) -> list[NamedPolicy] | None:
+    """As `policies_for`, or None where that depends on what the agent ran."""
+    own, others = _own_and_others(agent, offered)
+    return None if others else own
+
+
+def _own_and_others(
+    agent: str, offered: Sequence[NamedPolicy]
+) -> tuple[list[NamedPolicy], list[NamedPolicy]]:
+    own = [each for each in offered if each.agent == agent]
+    return own, [each for each in offered if not (each.policy.agent or (own and each.agent))]
 
 
 def events_of(view: View, agent: str, *types: str) -> list[Event]:

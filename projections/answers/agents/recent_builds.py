@@ -40,7 +40,6 @@ class Stretch:
     graded: Sequence[GradedBuild]
     builds: Sequence[BuildHistoryJson]
     previous: Build | None
-    older: int
     newer: int
 
     def trends(self, requirements: Sequence[RequirementJson]) -> list[TaskTrend]:
@@ -64,7 +63,11 @@ class BuildOrder:
     def __init__(self, view: View, agent: str, policy: Policy) -> None:
         self._policy = policy
         builds = TrustedReading(view, policy).builds(agent)
-        self.builds = sorted(builds, key=lambda build: self._first_ran(view, build))
+        self._times = {build: self._first_ran(view, build) for build in builds}
+        self.builds = sorted(builds, key=self._times.__getitem__)
+
+    def first_ran(self, place: int) -> str:
+        return self._times[self.builds[place]]
 
     def place_of(self, subject: str) -> int | None:
         return next((n for n, each in enumerate(self.builds) if subject in each.subjects), None)
@@ -86,7 +89,6 @@ class BuildOrder:
             graded,
             [build_json(reading, each) for each in graded],
             self.builds[places.start - 1] if places.start else None,
-            older=places.start,
             newer=len(self.builds) - places.stop,
         )
 

@@ -107,10 +107,9 @@ class TrustedReading:
         )
 
     def stamp(self, schema: str) -> ReadingJson:
-        keys = self.policy.roles.keys() - self.policy.revoked_keys
         whose = {
             "policy": self._given.digest if self._given else None,
-            "signers": sorted(map(self.signer, keys)),
+            "signers": sorted(map(self.signer, self.policy.trusted_ids)),
             "setAside": self.set_aside(),
         }
         return cast(ReadingJson, stamp(schema, self.view, NEWEST) | whose)

@@ -47,7 +47,7 @@ class ScoreDoubts:
         self._voices: set[str] = {account.campaign.plan.key_id, *plan["assessors"]}
         if found := find_document(account.view, plan["policyDigest"], KYA_POLICY, LEDGER_POLICY):
             policy = Policy(found)
-            self._voices |= policy.roles.keys() - policy.revoked_keys
+            self._voices |= policy.trusted_ids
 
     def check_readable(self) -> None:
         for event in self._account.view.events(campaign_stream(self._account.campaign.id)):

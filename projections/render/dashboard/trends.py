@@ -77,7 +77,7 @@ def builds_section(
         b.Link(label, "/agent", {"id": agent, "newer": newer or None})
         for label, newer, exist in (
             ("Newer builds", max(0, stretch.newer - per_page), stretch.newer),
-            ("Older builds", stretch.newer + per_page, stretch.older),
+            ("Older builds", stretch.newer + per_page, stretch.previous),
         )
         if exist
     ]

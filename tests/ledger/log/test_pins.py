@@ -147,6 +147,8 @@ def test_a_pin_saved_on_windows_is_the_same_pin(ledger, heads, pin, encoding):
         lambda pin: pin.update(head="0" * 64),
         lambda pin: pin.update(ledger="0" * 64),
         lambda pin: pin["streams"].pop(),
+        lambda pin: pin["streams"].append(pin["streams"][-1]),
+        lambda pin: pin["streams"][0].update(length=True),
         lambda pin: pin["streams"][1].update(length=1),
         lambda pin: pin["seal"]["header"].update(seq=99),
         lambda pin: pin["seal"]["record"]["payload"].update(root="0" * 64),
@@ -154,11 +156,12 @@ def test_a_pin_saved_on_windows_is_the_same_pin(ledger, heads, pin, encoding):
         lambda pin: pin.clear(),
     ],
 )
-def test_a_damaged_pin_is_blamed_and_not_the_ledger(ledger, heads, pin, edit):
+@pytest.mark.parametrize("indent", [None, 2])
+def test_a_damaged_pin_is_blamed_and_not_the_ledger(ledger, heads, pin, edit, indent):
     ledger.pin(pin, reading("a"))
     document = json.loads(pin.read_text())
     edit(document)
-    pin.write_text(json.dumps(document))
+    pin.write_text(json.dumps(document, indent=indent) + "\n")
     with pytest.raises(RefusedError, match=r"pin\.json"):
         ledger.view(reading("a"), pin=pin)
 

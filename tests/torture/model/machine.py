@@ -14,6 +14,7 @@ from kya.commands.operations.slices import slice_needs
 from kya.ledger import Ledger, RefusedError
 from kya.ledger.format.errors import ForkError, RollbackError
 from kya.ledger.format.times import from_millis
+from tests.outlines import either_way
 from tests.torture.model.actions import (
     ANY_EVALUATOR,
     BACKDATED,
@@ -62,7 +63,9 @@ class Parties(Shipping, RuleBasedStateMachine):
     def ask(self, command=commands.currency, ledger=None, **options):
         question = self.asked.subject, self.stage.policy(self.wishes)
         terms = {"evaluator": EVALUATOR, "assessment": self.report_in_hand}
-        return command(ledger or self.stage.ledger, *question, **terms, **options)
+        return either_way(
+            lambda: command(ledger or self.stage.ledger, *question, **terms, **options)
+        )
 
     def compare(self):
         green, triggers = self.oracle.verdict(self.asked, self.in_hand)

@@ -1,6 +1,7 @@
 """The model's steps with builds and granted keys, and a count of the cases that they reach."""
 
 from dataclasses import replace
+from functools import partial
 from itertools import combinations
 
 import pytest
@@ -10,6 +11,7 @@ from kya import commands
 from kya.ledger import RefusedError
 from kya.ledger.format.times import from_millis
 from tests.ledger.support import key
+from tests.outlines import either_way
 from tests.torture.model.actions import BACKDATED, DESIGN, OUTCOME, PICK, SIGNER, action, pick
 from tests.torture.model.builds import name_of, same_build, why_one_build
 from tests.torture.model.facts import HOUR, Design
@@ -181,7 +183,8 @@ class Shipping:
 
     def _ask_by_name(self, **options):
         policy = self.stage.policy(self.wishes)
-        return commands.currency(self.stage.ledger, "bot", policy, evaluator=EVALUATOR, **options)
+        asked = partial(commands.currency, self.stage.ledger, "bot", policy, evaluator=EVALUATOR)
+        return either_way(lambda: asked(**options))
 
     def _meant_by(self, verdict):
         known = {manifest.subject: manifest for manifest in self.past.manifests}

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from .....ledger.format.errors import RefusedError
 from .....ledger.format.times import DAY, millis
-from .....projections.campaigns.agent_runs import KnownRun
+from .....projections.campaigns.agent_runs import KnownRun, RunsSince
 from ..eval_logs import (
     EvalLog,
     FileSigns,
@@ -81,13 +81,14 @@ def pytest_log(run: str, suite_name: str, items: Sequence[Item]) -> EvalLog:
     )
 
 
-def runs_among(paths: Sequence[Path], known: Sequence[KnownRun], version: str) -> list[list[Path]]:
+def runs_among(paths: Sequence[Path], known: RunsSince, version: str) -> list[list[Path]]:
     """Set apart the reports that make up exactly a known run. The rest are one run.
 
     A run of this build stays with the rest if they only add tests to it.
     """
     rest, runs = list(map(_read_named_file, paths)), []
-    for run in sorted(known, key=lambda each: each.started_at):
+    earliest = min((stamp.time for file in rest for stamp in file.times), default=None)
+    for run in sorted(known(earliest) if earliest else (), key=lambda each: each.started_at):
         within = [file for file in rest if _is_within(file, run)]
         if not within or len(within) == len(rest) or _dated_id(within) != run.run:
             continue
