@@ -1,10 +1,13 @@
 """Keys as people keep them: PEM or OpenSSH files, and a ledger's own `keys` folder."""
 
+import os
 import re
 from collections.abc import Callable
 from contextlib import suppress
+from io import FileIO
 from pathlib import Path
 
+from ..format.canonical import sha256
 from ..format.errors import RefusedError
 from ..format.keys import PublicKey, SigningKey
 from ..format.shapes import ShapeError
@@ -105,6 +108,7 @@ class KeyFolder:
     def __init__(self, folder: Path, passphrase: Passphrase = lambda: None) -> None:
         self.folder = folder
         self._passphrase = passphrase
+        self._last_named: tuple[dict[str, bytes | None], dict[str, str]] = {}, {}
 
     def path(self, name: str) -> Path:
         if not _NAME.fullmatch(name):
@@ -130,15 +134,38 @@ class KeyFolder:
         return {path.stem: load_public_key(path) for path in sorted(self.folder.glob("*.pub"))}
 
     def names(self) -> dict[str, str]:
-        """Name, by id, the keys whose private half is here."""
-        paths = sorted(self.folder.glob("*.key"), reverse=True)
-        return {key_id: path.stem for path in paths if (key_id := _id_of(path))}
+        """Name, by id, the keys whose private half is here.
+
+        Each append by a stranger asks, so the files are parsed only when their bytes have changed.
+        """
+        (before, names), files = self._last_named, _key_file_digests(self.folder)
+        if files != before:
+            paths = sorted(self.folder.glob("*.key"), reverse=True)
+            names = {key_id: path.stem for path in paths if (key_id := _id_of(path))}
+            self._last_named = files, names
+        return dict(names)
 
     def find(self, key_id: str) -> SigningKey | None:
         """Return the private half of a key, if it is here."""
         paths = (path for path in sorted(self.folder.glob("*.key")) if _id_of(path) == key_id)
         keys = (load_signing_key(path, self._passphrase) for path in paths)
         return next((key for key in keys if key.id == key_id), None)
+
+
+def _key_file_digests(folder: Path) -> dict[str, bytes | None]:
+    try:
+        entries = list(os.scandir(folder))
+    except (FileNotFoundError, NotADirectoryError, PermissionError):
+        return {}
+    return {each.name: _digest_of(each) for each in entries if each.name.endswith((".key", ".pub"))}
+
+
+def _digest_of(entry: os.DirEntry[str]) -> bytes | None:
+    with suppress(OSError):
+        if entry.is_file():
+            with FileIO(entry.path) as file:
+                return sha256(file.readall())
+    return None
 
 
 def _id_of(private: Path) -> str | None:

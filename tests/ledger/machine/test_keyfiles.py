@@ -5,7 +5,7 @@ import subprocess
 import pytest
 
 from kya.ledger import RefusedError, load_public_key, load_signing_key
-from kya.ledger.machine.keyfiles import parse_signing_key
+from kya.ledger.machine.keyfiles import KeyFolder, parse_signing_key
 from tests.ledger.support import key, receipt, reopen
 
 SECRET = "open sesame"
@@ -136,3 +136,14 @@ def test_a_ledger_key_kept_elsewhere_must_be_the_right_one(ledger):
             assert opened.view().seal.seq == 1
     with reopen(ledger.path, sealing_key=lambda: key("ledger")) as opened:
         assert opened.append([receipt(1)]).added == 1
+
+
+def test_a_folder_names_its_keys_as_they_are_now(tmp_path):
+    keys = KeyFolder(tmp_path / "keys")
+    assert keys.names() == {}
+    first = keys.create("ann")
+    assert keys.names() == keys.names() == {first.id: "ann"}
+    (keys.folder / "ann.pub").write_text(key("other").public.pem)
+    assert keys.names() == {key("other").id: "ann"}
+    keys.path("ann").unlink()
+    assert keys.names() == {}
