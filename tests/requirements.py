@@ -7,7 +7,8 @@ MONTH = 30 * 86_400
 
 def requiring(task="refunds", **terms):
     defaults = {"scorer": None, "passRate": "17/20", "passScore": None, "confidence": None}
-    defaults |= {"minItems": 1, "questions": None, "mustPass": [], "maySkip": [], "by": None}
+    defaults |= {"minItems": 1, "totalItems": 1}
+    defaults |= {"questions": None, "mustPass": [], "maySkip": [], "by": None}
     defaults |= {"maxAgeSeconds": MONTH, "planned": False, "allowEdits": False}
     return {"task": task, **defaults, **terms}
 

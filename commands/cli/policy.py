@@ -237,6 +237,7 @@ def witness(
 @option("--pass-score", metavar="NUMBER", help="The least score that passes.")
 @option("--confidence", metavar="RATE", help="How sure the runs must make that rate.")
 @option("--min-items", type=int, help="The least number of distinct items in a run.")
+@option("--total-items", type=int, help="The same over all runs, for a task in shards.")
 @option("--by", type=click.Choice(("self", "independent")), help="Only such keys' runs count.")
 @option(
     "--must-pass",

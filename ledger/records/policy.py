@@ -84,6 +84,7 @@ TASK_TERMS_SHAPE = Object(
         "passScore": Nullable(_FRACTION),
         "confidence": Nullable(_FRACTION),
         "minItems": Integer(1),
+        "totalItems": Integer(1),
         "questions": Nullable(HASH),
         "mustPass": _PATTERNS,
         "maySkip": _PATTERNS,
@@ -184,6 +185,7 @@ class TaskTerms(TypedDict):
     passScore: str | None
     confidence: str | None
     minItems: int
+    totalItems: int
     questions: Digest | None
     mustPass: list[str]
     maySkip: list[str]

@@ -19,6 +19,7 @@ _POOL: _Kept = {
     **_whole("cause", "passScore", "confidence", "minItems", "by", "maxAgeSeconds", "scorers"),
     **_whole("sources", "mustPassFailed", "evidence", "tookRerun", "plannedRuns", "runsLeftOut"),
     "collapse": _TALLY,
+    "total": _whole("items", "required"),
     "runList": {**_RECORD, **_whole("ranAt", "passed", "counted", "items", "flaws", "leftOut")},
     "otherQuestions": _whole("seq", "questions", "items"),
 }

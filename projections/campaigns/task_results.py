@@ -42,6 +42,7 @@ class TaskResults:
     questions: str | None = None
     threshold: Fraction | None = None
     are_checks: bool = False
+    are_tests: bool = False
     size_is_own_word: bool = False
 
 
@@ -68,6 +69,7 @@ def _of_tables(
             scorer=scorer,
             items=items,
             questions=evaluator.questions,
+            are_tests=evaluator.format == "junit",
             size_is_own_word=is_own_word,
         )
 
@@ -97,6 +99,7 @@ def _of_lists(
             items=items,
             questions=evaluator.questions,
             threshold=rule.pass_score,
+            are_tests=is_junit,
             size_is_own_word=is_junit and account.plan["afterTheFact"],
         )
 

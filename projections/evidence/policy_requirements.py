@@ -37,6 +37,7 @@ class TaskRequirement(NamedTuple):
     pass_score: Fraction | None
     confidence: Fraction | None
     min_items: int
+    total_items: int
     questions: str | None
     must_pass: tuple[IdPattern, ...]
     may_skip: tuple[IdPattern, ...]
@@ -55,6 +56,7 @@ class TaskRequirement(NamedTuple):
             pass_score=None if score is None else Fraction(score),
             confidence=None if confidence is None else Fraction(confidence),
             min_items=terms["minItems"],
+            total_items=terms["totalItems"],
             questions=terms["questions"],
             must_pass=tuple(map(IdPattern.of, terms["mustPass"])),
             may_skip=tuple(map(IdPattern.of, terms["maySkip"])),

@@ -7,7 +7,15 @@ from ..kya.reports import AssessmentReport
 
 Status = Literal["met", "unmet", "undecided", "absent"]
 Cause = Literal[
-    "no-run", "several-scorers", "no-whole-run", "must-pass", "rate", "collapse", "confidence"
+    "no-run",
+    "several-scorers",
+    "no-whole-run",
+    "must-pass",
+    "rate",
+    "collapse",
+    "confidence",
+    "unfinished",
+    "total-items",
 ]
 # Why a run is only listed. `harmless` is one that is not whole, and does not fall short.
 Exclusion = Literal["waived", "revoked", "other-signer", "repeat", "harmless"]
@@ -97,6 +105,13 @@ class OtherQuestionsJson(TypedDict):
     items: int
 
 
+class TotalJson(TypedDict):
+    """The distinct items of all the runs, where the policy sets `total_items`."""
+
+    items: int
+    required: int
+
+
 class PoolJson(TypedDict):
     """How the pooled rule came to a status. `runList` holds the newest runs, oldest first."""
 
@@ -104,6 +119,7 @@ class PoolJson(TypedDict):
     passScore: str | None
     confidence: str | None
     minItems: int
+    total: TotalJson | None
     by: str | None
     maxAgeSeconds: int
     scorers: list[str]

@@ -8,7 +8,9 @@
 4. It is `unmet` if the pooled rate is below the bar, or an item that must pass did not.
 5. It is also `unmet` if the newest runs lie more than three standard errors below the bar.
 6. With a `confidence`, it is `undecided` until the evidence reaches that.
-7. Otherwise it is `met`.
+7. It is `absent` if a test that a run left without a result has one in no other, or if the runs
+   together have fewer items than `total_items`.
+8. Otherwise it is `met`.
 """
 
 from collections.abc import Iterable, Iterator
@@ -21,6 +23,7 @@ from ..evidence.policy import Policy
 from ..evidence.policy_requirements import TaskRequirement, any_matches
 from .counting import PooledRun, count_once, exclusion
 from .forms import Cause, Status
+from .parts import Parts
 from .pooling import NOTHING, CountedRun, Tally, collapse, evidence_for, is_confident, pooled
 from .runs import TaskRun
 from .weighing import weigh
@@ -43,6 +46,7 @@ class Pool:
         self.runs = count_once(weighed, requirement, policy, drops_harmless=True)  # 2
         self.counted = [each for each in self.runs if not each.left_out]
         self.tally = pooled(each.tally for each in self.counted)
+        self.parts = Parts(self.runs, requirement)
 
     @cached_property
     def outcome(self) -> tuple[Status, Cause | None]:
@@ -59,13 +63,17 @@ class Pool:
             return "unmet", "collapse"
         if confidence and not is_confident(self.least_convincing, bar, confidence):  # 6
             return "undecided", "confidence"
+        if self.parts.unfinished:  # 7
+            return "absent", "unfinished"
+        if self.parts.are_too_few:
+            return "absent", "total-items"
         return "met", None
 
     @property
     def fell_short(self) -> bool:
         """Whether its runs speak against the build. To have none that is whole does not."""
-        status, _ = self.outcome
-        return status == "unmet" or (status == "absent" and any(self.harmful_runs()))
+        status, cause = self.outcome
+        return status == "unmet" or (cause == "no-whole-run" and any(self.harmful_runs()))
 
     @cached_property
     def least_convincing(self) -> Tally:
@@ -124,7 +132,9 @@ class Pool:
             is_short = not whole or left.shortfall(bar) > 0
             if is_short or (confidence and not is_confident(left, bar, confidence)):
                 break
-        return later(each.run.ran_at, self.requirement.max_age)
+        return later(
+            min([each.run.ran_at, *self.parts.times_relied_on()]), self.requirement.max_age
+        )
 
 
 def _is_of_task(run: TaskRun, requirement: TaskRequirement, now: str) -> bool:

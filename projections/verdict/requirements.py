@@ -21,7 +21,7 @@ _MAX_LISTED = 20
 class RequirementResult:
     """`counted` and `shown` pair an item's id with its outcome.
 
-    `shown` is what counted or, where nothing did, the newest run: it may be why.
+    `shown` is what counted or, where results are lacking, what lacks them: it may be why.
     """
 
     task: str
@@ -71,16 +71,17 @@ def weigh_requirements(case: Case) -> list[RequirementResult]:
 
 
 def _of_task(pool: Pool) -> RequirementResult:
-    requirement, (status, _) = pool.requirement, pool.outcome
+    requirement, (status, cause) = pool.requirement, pool.outcome
     counted = [(one.item.id, one.grade) for each in pool.counted for one in each.graded]
     newest = [(one.item.id, one.grade) for each in pool.runs[-1:] for one in each.weighed.graded]
+    shown = newest if cause == "no-whole-run" else counted
     only_scorer = pool.scorers[0] if len(pool.scorers) == 1 else None
     return RequirementResult(
         task=requirement.task,
         scorer=requirement.scorer or only_scorer or None,
         status=status,
         counted=counted,
-        shown=newest if status == "absent" else counted,
+        shown=pool.parts.unfinished if cause == "unfinished" else shown,
         runs=len(pool.counted),
         pass_rate=str(requirement.pass_rate),
         size_is_own_word=any(each.run.results.size_is_own_word for each in pool.counted),
@@ -129,6 +130,9 @@ def _pool_json(pool: Pool) -> PoolJson:
         "passScore": None if score is None else str(score),
         "confidence": None if confidence is None else str(confidence),
         "minItems": requirement.min_items,
+        "total": {"items": pool.parts.items_done, "required": requirement.total_items}
+        if requirement.total_items > 1
+        else None,
         "by": requirement.by,
         "maxAgeSeconds": requirement.max_age // 1000,
         "scorers": pool.scorers,

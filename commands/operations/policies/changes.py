@@ -39,6 +39,7 @@ class PolicyLimits(TypedDict, total=False):
     pass_score: Fraction
     confidence: Fraction
     min_items: int
+    total_items: int
     by: str
     must_pass: Sequence[str]
     may_skip: Sequence[str]

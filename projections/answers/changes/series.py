@@ -117,6 +117,7 @@ def _for_grading(key: TaskKey, required: TaskRequirement | None) -> TaskRequirem
         pass_score=required.pass_score if required else None,
         confidence=None,
         min_items=0,
+        total_items=0,
         questions=None,
         must_pass=(),
         may_skip=required.may_skip if required else (),

@@ -2,7 +2,8 @@
 
 1. Only runs by keys that the ledger has granted count, and their signers are trusted as `self`.
 2. Each task and scorer of the build is required. One that never reached its end is too.
-3. Its largest finished run, the newest among equals, gives the size and the questions.
+3. Its largest finished run, the newest among equals, gives the size and the questions. Runs of
+   tests that share none with it are the task's other parts, which are required too.
 4. Tests and a profile's checks must all pass. An eval must reach the wished rate.
 5. The tests that this run skipped may be skipped again, each by name.
 6. A build with no such run, but with a claim or recordings, must have verified runtime evidence.
@@ -58,11 +59,6 @@ def draft(view: View, subject: Subject, bar_given: GivenBar, now: str) -> DraftJ
             f"{build} in the last {DEFAULT_AGE}; import one, `kya key grant` the key that ran it, "
             "or choose another --agent-version"
         )
-    tests = {
-        attempt.ending.record_digest
-        for _, attempt in case.results
-        if attempt.ending and attempt.imported and attempt.imported["format"] == "junit"
-    }
     models = _models(runs, now)
     if len(models) > MAX_REQUIREMENTS:
         raise RefusedError(f"{build} has more than {MAX_REQUIREMENTS} tasks and scorers")
@@ -70,9 +66,7 @@ def draft(view: View, subject: Subject, bar_given: GivenBar, now: str) -> DraftJ
         "agent": case.manifest["agent"]["id"],
         "build": build,
         "signers": _signers(view, runs),
-        "tasks": [
-            _task(run, runs, run.event.record_digest in tests, bar_given, now) for run in models
-        ],
+        "tasks": [_task(run, _finished_like(run, runs), bar_given, now) for run in models],
         "observers": observers,
     }
 
@@ -105,18 +99,20 @@ def _models(runs: Sequence[TaskRun], now: str) -> list[TaskRun]:
     return [best[each] for each in sorted(best)]
 
 
-def _task(
-    run: TaskRun, runs: Sequence[TaskRun], is_tests: bool, bar_given: GivenBar, now: str
-) -> DraftedTask:
-    results, ended = run.results, run.reached_its_end
+def _task(run: TaskRun, alike: Sequence[TaskRun], bar_given: GivenBar, now: str) -> DraftedTask:
+    results, ended, is_tests = run.results, run.reached_its_end, run.results.are_tests
+    parts = _parts(run, alike, now) if is_tests else [results]  # 3
+    items = [item for part in parts for item in part.items]
+    required = {item.id for item in items}
+    others = {item.id for each in alike for item in each.results.items} - required
     is_eval = not (is_tests or results.are_checks)
     bar = (is_eval and bar_given.pass_rate) or Fraction(1)  # 4
     threshold = _threshold(results, bar_given.pass_score)
-    skipped = sorted({item.id for item in results.items if item.outcome == "skipped" and ended})
+    skipped = sorted({item.id for item in items if item.outcome == "skipped" and ended})
     may_skip = skipped if is_tests and len(skipped) <= MAX_PATTERNS else []  # 5
     score = threshold["passScore"] if threshold else None
     requirement = TaskRequirement.of({**task_terms({"task": results.task}, {}), "passScore": score})
-    grades = [grade(item, results, requirement) for item in results.items if ended]
+    grades = [grade(item, results, requirement) for item in items if ended]
     passed = grades.count("pass")
     counted = 0 if "unknown" in grades else len(grades) - grades.count("skipped") * bool(may_skip)
     return {
@@ -124,9 +120,10 @@ def _task(
         "scorer": results.scorer,
         "isEval": is_eval,
         "passRate": str(bar),
-        "minItems": max(_size(results), 1) if ended else None,
+        "minItems": max(min(map(_size, parts)), 1) if ended else None,
+        "totalItems": len(required) if len(parts) > 1 else None,
         "questions": results.questions if ended else None,
-        "itemsNotRequired": len(_only_in_others(run, runs)) if ended else 0,
+        "itemsNotRequired": len(others),
         "threshold": threshold,
         "skipped": len(skipped),
         "maySkip": list(map(_pattern_for, may_skip)),
@@ -138,14 +135,24 @@ def _task(
     }
 
 
-def _only_in_others(model: TaskRun, runs: Iterable[TaskRun]) -> set[str]:
+def _finished_like(model: TaskRun, runs: Iterable[TaskRun]) -> list[TaskRun]:
     own = model.results
-    alike = (
-        run.results
+    return [
+        run
         for run in runs
         if run.reached_its_end and (run.results.task, run.results.scorer) == (own.task, own.scorer)
-    )
-    return {item.id for each in alike for item in each.items} - {item.id for item in own.items}
+    ]
+
+
+def _parts(model: TaskRun, alike: Sequence[TaskRun], now: str) -> list[TaskResults]:
+    """Runs that overlap may be one suite before and after a change, so they are not added up."""
+    parts, seen = [model.results], {item.id for item in model.results.items}
+    for run in sorted(alike, key=lambda run: (_size(run.results), run.ran_at), reverse=True):
+        ids = {item.id for item in run.results.items}
+        if ids and seen.isdisjoint(ids) and not _is_too_old(run, now):
+            parts.append(run.results)
+            seen |= ids
+    return parts
 
 
 def _threshold(results: TaskResults, wished: Fraction | None) -> DraftedThreshold | None:

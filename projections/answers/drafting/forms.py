@@ -38,13 +38,14 @@ class MissChance(TypedDict):
 
 
 class DraftedTask(TypedDict):
-    """`minItems` is None if no run reached its end. `passed` and `counted` are one run's."""
+    """`minItems` is None if no run reached its end. `passed` and `counted` take each part once."""
 
     task: str
     scorer: str | None
     isEval: bool
     passRate: str
     minItems: int | None
+    totalItems: int | None  # for tests that ran in parts
     questions: str | None
     itemsNotRequired: int  # those that only the build's smaller runs of this task have
     threshold: DraftedThreshold | None

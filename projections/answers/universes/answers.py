@@ -180,7 +180,7 @@ def _is_only_a_profile(universe: UniverseJson) -> bool:
 def _change(left: RequirementJson, right: RequirementJson) -> RequirementChangeJson:
     for side, each in (("left", left), ("right", right)):
         if each["status"] == "absent" or not each["counted"]:
-            detail = f"on the {side}, the task {each['task']} has no whole run"
+            detail = f"on the {side}, the task {each['task']} lacks results"
             raise NotComparableError("REQUIREMENT_ABSENT", detail)
     if left["scorer"] != right["scorer"]:
         raise NotComparableError("SCORER_DIFFERS", f"{left['task']} had different scorers")

@@ -94,6 +94,7 @@ TASK_TABLE = FileTable(
             Share(may_be_one=False), "How sure the runs must make it that the rate is reached."
         ),
         "min_items": FileMember(Integer(1), "The least number of distinct items in a run."),
+        "total_items": FileMember(Integer(1), "The same over all runs, for a task in shards."),
         "questions": FileMember(_DIGEST, "The digest of the inputs, targets and scorers."),
         "must_pass": FileMember(_PATTERNS, "Items of which one failure, in any run, is a no."),
         "may_skip": FileMember(_PATTERNS, "Items that are not counted if they were skipped."),

@@ -174,6 +174,7 @@ def task_terms(entry: WrittenRequirement, file: WrittenPolicy) -> TaskTerms:
         "passScore": _fraction(entry.get("pass_score")),
         "confidence": _fraction(entry.get("confidence")),
         "minItems": entry.get("min_items", 1),
+        "totalItems": entry.get("total_items", 1),
         "questions": _digest(entry["questions"]) if "questions" in entry else None,
         "mustPass": sorted(set(entry.get("must_pass", ()))),
         "maySkip": sorted(set(entry.get("may_skip", ()))),

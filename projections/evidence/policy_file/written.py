@@ -14,6 +14,7 @@ class WrittenRequirement(TypedDict, total=False):
     pass_score: Exact
     confidence: Exact
     min_items: int
+    total_items: int
     questions: str
     must_pass: list[str]
     may_skip: list[str]

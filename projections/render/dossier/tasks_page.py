@@ -179,6 +179,8 @@ def _bar(each: RequirementJson) -> str:
         words.append(f"That must be {percent(Fraction(pool['confidence']))} sure.")
     if pool and pool["minItems"] > 1:
         words.append(f"A run needs {pool['minItems']:,} items.")
+    if pool and pool["total"]:
+        words.append(f"The runs together need {pool['total']['required']:,}.")
     if pool and pool["by"] == "independent":
         words.append("Only an independent tester's runs count.")
     return " ".join(words)

@@ -58,6 +58,7 @@ def _requirement(each: TaskRequirement, policy: Policy) -> str:
         f"{percent(each.pass_rate)} " + ("pass" if score is None else f"score {number(score)}+"),
         sure and f"{percent(sure)} sure",
         each.min_items > 1 and f"{each.min_items} items or more",
+        each.total_items > 1 and f"{each.total_items} items in all",
         each.questions and f"questions {short(each.questions)}",
         each.must_pass and f"must pass {first_few([one.text for one in each.must_pass], 3)}",
         each.may_skip and f"may skip {first_few([one.text for one in each.may_skip], 3)}",

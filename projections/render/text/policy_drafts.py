@@ -102,6 +102,8 @@ def _requirement(task: DraftedTask) -> Iterator[str]:
         yield "# No run has reached its end, so add min_items once one has."
     else:
         yield f"min_items = {task['minItems']}"
+    if task["totalItems"]:
+        yield f"total_items = {task['totalItems']}  # it ran in parts, and each is required"
     if task["questions"]:
         yield f'questions = "{task["questions"]}"  # `kya policy accept` takes new ones'
     if task["maySkip"]:
@@ -114,7 +116,8 @@ def _requirement(task: DraftedTask) -> Iterator[str]:
 
 def _row(task: DraftedTask) -> tuple[str, ...]:
     result = f"{task['passed']} of {task['counted']}" if task["counted"] else "-"
-    return _name(task), str(task["minItems"] or "-"), result, percent(Fraction(task["passRate"]))
+    size = task["totalItems"] or task["minItems"] or "-"
+    return _name(task), str(size), result, percent(Fraction(task["passRate"]))
 
 
 def _notes(task: DraftedTask) -> Iterator[str]:

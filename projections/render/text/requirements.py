@@ -163,6 +163,9 @@ def remedy(each: RequirementJson, policy: str, accept: str) -> str | None:
         "rate": f"fix it in a new version, as no rerun erases these runs; {waive}",
         "collapse": f"`kya history` shows when it fell; {waive}",
         "confidence": "have it run again, since every run adds to the evidence",
+        "unfinished": f"have those tests run to their end{by}; if they are gone, "
+        f"`kya policy waive {policy} EVENT --reason TEXT`",
+        "total-items": f"have its other parts run{by}, or lower total_items in {policy}",
     }[pool["cause"]]
 
 
@@ -183,6 +186,10 @@ def _cause(each: RequirementJson, pool: PoolJson) -> Iterator[str]:
         yield f"it has several scorers, and the policy names none: {first_few(pool['scorers'])}"
     elif cause == "no-whole-run":
         yield f"no run in the last {age} is whole"
+    elif cause == "unfinished":
+        yield "a run left tests without a result, and no other run has one for them"
+    elif cause == "total-items" and (total := pool["total"]):
+        yield f"its runs together have only {total['items']} of the {total['required']} items"
     elif fall := pool["collapse"]:
         result = f"{fall['passed']} of {fall['counted']} ({rate_of(fall)})"
         yield f"the newest {fall['runs']} run(s) passed {result}, too far below the bar for chance"

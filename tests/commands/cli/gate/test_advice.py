@@ -92,13 +92,13 @@ def test_an_interrupted_run_is_no_change_to_accept(kya):
     assert "policy accept" not in said
 
 
-def test_a_draft_says_that_it_does_not_require_a_second_set_of_tests(kya):
+def test_a_draft_says_which_tests_of_an_overlapping_run_it_does_not_require(kya):
     unit, other = junit_log("a.xml", hours_ago(3)), Path(junit_log("b.xml", hours_ago(2), passed=2))
-    other.write_text(other.read_text().replace('"app"', '"integration"'))
+    other.write_text(other.read_text().replace('"app"', '"integration"', 1))
     for report in (other, unit):
         kya("import", report, *AGENT, "--agent-version", "2")
     said = kya("policy", "draft", *AGENT, "--out", "new.toml").out
-    assert "pytest: 2 item(s) of its other runs are not required" in said
+    assert "pytest: 1 item(s) of its other runs are not required" in said
 
 
 def test_a_draft_from_the_first_release_says_that_it_holds_no_questions(kya, first_release):
