@@ -55,7 +55,7 @@ class InspectRun:
             try:
                 run = self._read(log) if log else None
             except RefusedError as error:
-                run, broke_off = None, f"its log cannot be read: {str(error).partition(': ')[2]}"
+                run, broke_off = None, f"its log cannot be read: {error}"
             if not (log and run):
                 log = self._log_so_far(Path(folder))
                 run = replace(self._read(log), broke_off=broke_off or "it left no log")
@@ -78,7 +78,11 @@ class InspectRun:
         return path
 
     def _read(self, log: Path) -> LoggedRun:
-        return find_log(log).read(task=self._writer.task)
+        try:
+            return find_log(log).read(task=self._writer.task)
+        except RefusedError as error:
+            # The path may be of a temporary file, and the reason goes into the ledger.
+            raise RefusedError(str(error).removeprefix(f"cannot import {log}: ")) from None
 
 
 def _slots(run: LoggedRun) -> set[tuple[str, int]]:

@@ -124,6 +124,7 @@ def _task(run: TaskRun, alike: Sequence[TaskRun], bar_given: GivenBar, now: str)
         "totalItems": len(required) if len(parts) > 1 else None,
         "questions": results.questions if ended else None,
         "itemsNotRequired": len(others),
+        "otherQuestions": len({r.results.questions for r in alike} - {results.questions, None}),
         "threshold": threshold,
         "skipped": len(skipped),
         "maySkip": list(map(_pattern_for, may_skip)),

@@ -48,6 +48,7 @@ class DraftedTask(TypedDict):
     totalItems: int | None  # for tests that ran in parts
     questions: str | None
     itemsNotRequired: int  # those that only the build's smaller runs of this task have
+    otherQuestions: int  # how many other sets of questions its runs asked
     threshold: DraftedThreshold | None
     skipped: int
     maySkip: list[str]

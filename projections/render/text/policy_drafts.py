@@ -125,7 +125,12 @@ def _notes(task: DraftedTask) -> Iterator[str]:
         yield "no run has reached its end, so its size and questions are not fixed"
     elif task["isEval"] and not task["questions"]:
         yield "its run has no digest of its questions, so easier ones would meet this bar too"
-    if left := task["itemsNotRequired"]:
+    if sets := task["otherQuestions"]:
+        yield (
+            f"its other runs asked {sets} other set(s) of questions, which are not required; "
+            "if a build must run those too, record each set under a --task of its own"
+        )
+    elif left := task["itemsNotRequired"]:
         yield (
             f"{left} item(s) of its other runs are not required, so a build could leave them out; "
             "import each set under a --task of its own, or one run's reports as a folder"

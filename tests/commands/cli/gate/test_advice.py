@@ -101,6 +101,13 @@ def test_a_draft_says_which_tests_of_an_overlapping_run_it_does_not_require(kya)
     assert "pytest: 1 item(s) of its other runs are not required" in said
 
 
+def test_a_draft_says_that_it_does_not_require_a_tasks_other_questions(kya):
+    logs = [inspect_log(f"{n}.json", hours_ago(n), asking=f"in language {n}") for n in (3, 4)]
+    kya("import", *logs, *AGENT, "--agent-version", "2")
+    said = kya("policy", "draft", *AGENT, "--pass-rate", "0.85", "--out", "new.toml").out
+    assert "asked 1 other set(s) of questions, which are not required" in said
+
+
 def test_a_draft_from_the_first_release_says_that_it_holds_no_questions(kya, first_release):
     then = "--ledger", "imports", "--now", "2026-12-28T00:00:00Z"
     draft = "policy", "draft", "--agent", "inspect", "--out", "old.toml", *then

@@ -107,3 +107,9 @@ def test_no_sample_runs_if_the_plan_cannot_be_committed(command):
     output = run(*INSPECT, *command, *ON_THE_MOCK, code=1, KYA_LEDGER="absent", **BUILD)
     assert "its plan was not committed" in output
     assert not Path("ran").exists()
+
+
+def test_a_run_without_scores_says_why_and_signs_no_temporary_path():
+    output = run(*KYA_RUN, "--", *INSPECT, "eval", *ON_THE_MOCK, "--no-score", code=1)
+    assert "were not recorded: no sample has a score" in output
+    assert "so-far" not in str(payloads("attempt-end"))
