@@ -18,6 +18,7 @@ class JsonCursor:
 
     def __init__(self, read: Callable[[int], str]) -> None:
         self._read, self._text, self._at = read, "", 0
+        self._last_length = 0
 
     def values_at_each(self, prefixes: Collection[str]) -> Iterator[tuple[str, Any]]:
         """Take the prefixes as ijson does. Raise JSONDecodeError unless all the text is JSON."""
@@ -64,13 +65,17 @@ class JsonCursor:
 
     def _value(self) -> Any:
         self._peek()
+        # Entries are much alike, and one that is cut would be parsed twice.
+        if len(self._text) - self._at < self._last_length:
+            self._read_on()
         while True:
             try:
-                value, self._at = _DECODE(self._text, self._at)
+                value, end = _DECODE(self._text, self._at)
             except json.JSONDecodeError as fault:
                 if len(self._text) - fault.pos > _LONGEST_WORD or not self._read_on():
                     raise
             else:
+                self._last_length, self._at = end - self._at, end
                 return value
 
     def _takes(self, token: str) -> bool:
