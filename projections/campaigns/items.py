@@ -1,5 +1,6 @@
 """Item results: how they are counted, and how a pass rate turns them into one check's outcome."""
 
+import hashlib
 from base64 import urlsafe_b64encode
 from collections import Counter
 from collections.abc import Iterable, Mapping
@@ -7,7 +8,9 @@ from decimal import Decimal
 from fractions import Fraction
 from typing import Literal, NamedTuple
 
-from ...ledger.format.canonical import Digest, canon, sha256, sorted_json
+import orjson
+
+from ...ledger.format.canonical import Digest, canon, sha256
 from ...ledger.records.campaign import ItemOutcome, ReportedItem
 from ...ledger.records.kya import CheckOutcome
 from ...ledger.records.result_tables import EXECUTION_WIDTH
@@ -98,9 +101,14 @@ def population_digest(items: Iterable[Mapping[str, object]]) -> Digest:
 
 
 def slots_digest(slots: Iterable[tuple[object, object]]) -> Digest:
-    slots = list(slots)
+    hashed = hashlib.sha256()
+    for line in sorted(map(_line_of, slots)):
+        hashed.update(line)
+    return Digest(hashed.hexdigest())
+
+
+def _line_of(slot: tuple[object, object]) -> bytes:
     try:
-        lines = list(map(sorted_json, slots))
+        return b"%b\n" % orjson.dumps(slot)
     except TypeError:  # for a lone surrogate, which canonical JSON keeps
-        lines = list(map(canon, slots))
-    return Digest(sha256(b"\n".join([*sorted(lines), b""])).hex())
+        return canon(slot) + b"\n"

@@ -33,7 +33,7 @@ class ScorerItems:
 
     @cached_property
     def population(self) -> Digest:
-        return slots_digest([(item.id, item.epoch) for item in self.items])
+        return slots_digest((item.id, item.epoch) for item in self.items)
 
 
 @dataclass(frozen=True, kw_only=True)
