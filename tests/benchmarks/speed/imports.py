@@ -13,9 +13,11 @@ from tests.benchmarks.speed.timing import KYA, Cost, process
 
 ITEMS = 100_000
 
-_IJSON = """
-import ijson, sys
-for item in ijson.items(open(sys.argv[1], "rb"), "{}"): pass
+# After the first, each line of these files begins with one entry.
+_JSON = """
+import decimal, itertools, json, sys
+decode = json.JSONDecoder(parse_float=decimal.Decimal).raw_decode
+for line in itertools.islice(open(sys.argv[1]), 1, None): decode(line)
 """
 _ZIP = """
 import msgspec, sys
@@ -26,14 +28,14 @@ with zipfile.ZipFile(sys.argv[1]) as archive:
 """
 _XML = """
 import sys
-from defusedxml.ElementTree import iterparse
+from xml.etree.ElementTree import iterparse
 for _, element in iterparse(sys.argv[1]): element.clear()
 """
 # What it is, its file, how to write that, and the bare pass.
 LOGS = (
     ("Inspect .eval", "log.eval", large_logs.write_inspect_eval, _ZIP),
-    ("Inspect .json", "log.json", large_logs.write_inspect_json, _IJSON.format("samples.item")),
-    ("promptfoo", "out.json", large_logs.write_promptfoo, _IJSON.format("results.results.item")),
+    ("Inspect .json", "log.json", large_logs.write_inspect_json, _JSON),
+    ("promptfoo", "out.json", large_logs.write_promptfoo, _JSON),
     ("JUnit", "dated.xml", large_logs.write_junit, _XML),
     ("JUnit without dates", "undated.xml", large_logs.write_undated_junit, _XML),
 )
