@@ -4,7 +4,8 @@ import os
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
+from operator import itemgetter
 from pathlib import Path
 
 import orjson
@@ -23,6 +24,7 @@ _MAX_PIN_BYTES = 32 << 20
 _MAX_PIN_VALUES = 500_000
 _MAX_STREAMS = 100_000
 
+_MEMBERS = "name", "length", "state"
 _STREAM = Object({"name": Text(256), "length": Integer(1), "state": HASH})
 _PIN = Object(
     {
@@ -68,11 +70,15 @@ class Pin:
         return self if is_no_further else Pin(seal, {**ours, **further}, audit)
 
     def to_json(self) -> Json:
-        streams = [
-            {"length": length, "name": name, "state": state.hex()}
-            for name, (length, state) in sorted(self.streams.items())
-            if length
-        ]
+        return self._with(
+            [
+                {"length": length, "name": name, "state": state.hex()}
+                for name, (length, state) in sorted(self.streams.items())
+                if length
+            ]
+        )
+
+    def _with(self, streams: list[Json]) -> Json:
         audit = {"audit": self.audit} if self.audit else {}
         # Each entry's canonical bytes, end to end. A pin of some years has thousands.
         summed = orjson.dumps(streams)[1:-1].replace(b'},{"length"', b'}{"length"')
@@ -110,27 +116,35 @@ class Pin:
 
     @classmethod
     def _if_as_saved(cls, text: str) -> "Pin | None":
-        """The very bytes that `save` writes need no check of each entry's shape."""
+        """Check the entries of a pin that `save` wrote all at once, since years make thousands."""
         if text.count(",") + text.count("[") > _MAX_PIN_VALUES:
             return None
         with suppress(KyaError, LookupError, TypeError, ValueError):
             document = orjson.loads(text)
             _PIN.check({**document, "streams": []})
-            pin = cls._of(document)
-            tips = pin.streams.values()
-            are_tips = all(type(n) is int and n > 0 and len(state) == 32 for n, state in tips)
-            is_typed = are_tips and pin.seal.type == SEAL and "".join(pin.streams).isascii()
-            if is_typed and len(tips) <= _MAX_STREAMS and pin._encoded == text.encode():
+            pin, entries = cls._of(document), document["streams"]
+            lengths, states = zip(*pin.streams.values(), strict=True)
+            are_tips = {*map(type, lengths)} == {int} and min(lengths) > 0
+            are_tips &= {*map(len, states)} == {32} and "".join(pin.streams).isascii()
+            are_distinct = len(lengths) == len(entries) <= _MAX_STREAMS
+            if (
+                are_tips
+                and are_distinct
+                and pin.seal.type == SEAL
+                and pin._with(entries) == document
+            ):
+                vars(pin)["_encoded"] = text.encode()
                 return pin
         return None
 
     @classmethod
     def _of(cls, document: Json) -> "Pin":
-        streams = {
-            entry["name"]: StreamTip(entry["length"], bytes.fromhex(entry["state"]))
-            for entry in document["streams"]
-        }
-        return cls(open_event(stored_from_json(document["seal"])), streams, document.get("audit"))
+        names, lengths, states = (map(itemgetter(each), document["streams"]) for each in _MEMBERS)
+        tips = map(
+            partial(tuple.__new__, StreamTip), zip(lengths, map(bytes.fromhex, states), strict=True)
+        )
+        seal = open_event(stored_from_json(document["seal"]))
+        return cls(seal, dict(zip(names, tips, strict=True)), document.get("audit"))
 
     def save(self, path: Path, *, over: "Pin | None" = None) -> bool:
         """Write the pin, unless the file no longer holds `over`. Tell whether it was written."""

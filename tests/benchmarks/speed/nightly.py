@@ -43,7 +43,7 @@ def figures(large, small):
             yield _ratio(f"`kya diff`, to `kya check`, {at}", seen["diff", large.folder], check, 2)
             yield _ratio(f"An agent's page, to `kya check`, {at}", _pages(large), check, 2)
     shutil.rmtree(Path(os.environ["XDG_CACHE_HOME"], "kya-ledger"))
-    peaks["a first check"] = process(*_check(large), *_where(large, large.folder / "ledger"))
+    peaks["a first check"] = process(*_check(large), "--ledger", large.folder / "ledger")
     detail = "; ".join(
         f"{name} {cost.mebibytes:.0f} MiB in {cost.seconds:.1f} s" for name, cost in peaks.items()
     )
@@ -84,7 +84,7 @@ def _nights(large, small, is_served, peaks):
             for team, ledger in ((large, one), (small, other)):
                 for command in _night(team):
                     home = f"KYA_HOME={team.folder / 'ledger'}"
-                    cost = process("env", home, *command, *_where(team, ledger))
+                    cost = process("env", home, *command, "--ledger", ledger)
                     if night:
                         seen[command[1], team.folder].append(cost.seconds)
                     if night and team is large and not is_served:
@@ -94,7 +94,7 @@ def _nights(large, small, is_served, peaks):
 
 def _night(team):
     logs, old, new = team.next_night(), version(team.builds - 2), version(team.builds - 1)
-    yield [KYA, "import", *logs, "--agent", AGENT, "--agent-version", new]
+    yield [KYA, "import", *logs, "--agent", AGENT, "--agent-version", new, "--now", team.now]
     yield _check(team)
     yield [KYA, "diff", f"{AGENT}@{old}", f"{AGENT}@{new}"]
 
@@ -102,11 +102,7 @@ def _night(team):
 def _check(team):
     build, folder = f"{AGENT}@{version(team.builds - 1)}", team.folder
     gate = "--policy", folder / "kya.toml", "--pin", folder / "gate.pin"
-    return [KYA, "check", "--subject", build, *gate]
-
-
-def _where(team, ledger):
-    return ["--ledger", ledger, "--now", team.now]
+    return [KYA, "check", "--subject", build, *gate, "--now", team.now]
 
 
 @contextmanager
@@ -119,7 +115,8 @@ def _ledger_of(team, is_served):
 
 def _pages(team):
     words = [KYA, "ui", "--port", "0", "--policy", team.folder / "kya.toml"]
-    words += ["--pin", team.folder / "gate.pin", *_where(team, team.folder / "ledger")]
+    words += ["--pin", team.folder / "gate.pin", "--ledger", team.folder / "ledger"]
+    words += ["--now", team.now]
     with subprocess.Popen(words, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True) as ui:
         try:
             found = (re.search(r"http://[\d.:]+", line) for line in ui.stdout)
