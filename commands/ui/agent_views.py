@@ -1,16 +1,19 @@
 """Read no more of an agent's builds than a page shows or depends on."""
 
+from collections.abc import Iterator
 from functools import partial
 
-from ...ledger.log.views import View
+from ...ledger.log.views import Needs, View
+from ...ledger.proofs.streams import subject_stream
 from ...projections.answers.agents.at_stake import subjects_at_runtime, subjects_in_order
 from ...projections.answers.agents.choosing import NamedPolicy, policies_by_name
 from ...projections.answers.agents.judging import AgentJudgements, Judge
-from ...projections.answers.agents.recent_builds import BuildOrder
+from ...projections.answers.agents.recent_builds import BuildOrder, Stretch
 from ...projections.evidence.outline import Outline
 from ...projections.evidence.policy import Policy
 from ...projections.evidence.subjects import Subject
 from ...projections.verdict.case import Case
+from ..operations.dossiers import if_held
 from ..support.verdict_outlines import VerdictOutline
 from .reading import Reading
 
@@ -41,11 +44,39 @@ def judged_in(reading: Reading, judge: Judge) -> tuple[View, AgentJudgements]:
     return view, judged
 
 
-def order_in(reading: Reading, agent: str, policy: Policy, subject: str, last: int) -> BuildOrder:
-    """Return an order that holds the `last` builds, and those from the one before `subject` on."""
+def with_whole_builds(reading: Reading, agent: str, needs: Needs) -> View:
+    """Of the agent, read only the builds of the subjects that `needs` names."""
 
     def choose(outline: Outline, view: View, _agent: str) -> set[str]:
-        named = subjects_in_order(outline, view, agent, policy, subject, last)
+        named = (each for each in outline.subjects if subject_stream(each) in view.streams)
         return outline.with_their_builds(named)
 
-    return BuildOrder(reading.narrowed(agent, Subject(agent=agent).needs, choose), agent, policy)
+    return reading.narrowed(agent, needs, choose)
+
+
+def builds_around(
+    reading: Reading, agent: str, policy: Policy, subject: str, *, skipped: int, shown: int
+) -> tuple[BuildOrder, Stretch | None]:
+    """Return the `shown` builds before the `skipped` last ones, unless a slice lacks their results.
+
+    The order holds those, and the builds from the one before `subject` on.
+    """
+
+    def choose(outline: Outline, view: View, _agent: str) -> set[str]:
+        named = subjects_in_order(outline, view, agent, policy, subject, skipped + shown + 1)
+        return outline.with_their_builds(named)
+
+    def places_in(order: BuildOrder) -> range:
+        end = max(0, len(order.builds) - skipped)
+        return range(max(0, end - shown), end)
+
+    def needs(view: View) -> Iterator[str]:
+        yield from (wanted := set(of_agent(view)))
+        if wanted <= view.streams.keys():
+            yield from (order := BuildOrder(view, agent, policy)).needs(view, places_in(order))
+
+    of_agent = Subject(agent=agent).needs
+    if not (view := if_held(partial(reading.narrowed, agent, choose=choose), needs)):
+        return BuildOrder(reading.view(of_agent), agent, policy), None
+    order = BuildOrder(view, agent, policy)
+    return order, order.stretch(view, places_in(order))

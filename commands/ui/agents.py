@@ -36,7 +36,7 @@ from ...projections.runtime.standing import RuntimeTrust
 from ...projections.runtime.writeback import Writeback, requests_of
 from ..operations import dossiers
 from ..support.arguments import as_digest
-from .agent_views import judged_in, order_in
+from .agent_views import builds_around, judged_in, with_whole_builds
 from .policy_files import given_policies, saved_policies
 from .queries import NoSuchPageError, Query, agent_in, number_in
 from .reading import Reading
@@ -85,12 +85,10 @@ class Agents:
     def one(self, reading: Reading, query: Query) -> b.Page:
         view, judge, judged = self._judged(reading, agent_in(query, "id"), None)
         newer = number_in(query, "newer", 0)
-        if not (found := _in_detail(reading, view, judge, judged, newer + BUILDS_PER_PAGE + 1)):
+        if not (found := _in_detail(reading, view, judge, judged, newer, BUILDS_PER_PAGE)):
             page = unjudged_page(_all_manifests(reading, judge), judged)
             return _with_writebacks(page, view, judged, reading.now)
-        shown, order = found
-        end = max(0, len(order.builds) - newer)
-        stretch = _stretch(reading, order, range(max(0, end - BUILDS_PER_PAGE), end))
+        shown, _, stretch = found
         has_builds = stretch and stretch.builds
         page = agent_page(view if has_builds else _all_manifests(reading, judge), shown, stretch)
         return _with_writebacks(page, view, judged, reading.now)
@@ -98,9 +96,9 @@ class Agents:
     def build(self, reading: Reading, query: Query) -> b.Page:
         subject = as_digest(query.get("subject", ""), "subject")
         view, judge, judged = self._judged(reading, agent_in(query, "id"), subject)
-        if not (found := _in_detail(reading, view, judge, judged, 1)):
+        if not (found := _in_detail(reading, view, judge, judged)):
             return unjudged_page(_all_manifests(reading, judge), judged)
-        shown, order = found
+        shown, order, _ = found
         place, aged_out = order.place_of(subject), []
         has_runs = any(task["runs"] for task in shown.ledger["tasks"]) or shown.dossier.scored
         if place is not None and not has_runs:
@@ -146,16 +144,24 @@ def form(query: Query) -> b.Form:
 
 
 def _in_detail(
-    reading: Reading, view: View, judge: Judge, judged: AgentJudgements, last: int
-) -> tuple[JudgedBuild, BuildOrder] | None:
-    """The order holds at least the `last` builds."""
+    reading: Reading,
+    view: View,
+    judge: Judge,
+    judged: AgentJudgements,
+    newer: int = 0,
+    builds: int = 0,
+) -> tuple[JudgedBuild, BuildOrder, Stretch | None] | None:
     by, verdict = judged.worst.by, judged.worst.verdict
     if by is None or verdict is None:
         return None
     draft = DossierDraft(view, judge.question(by), verdict, is_brief=True)
     quoted = draft.incident_originals if reading.may_read_originals else ()
-    result = dossiers.complete(reading.ledger, reading.view, draft, quoted=quoted).json
-    order = order_in(reading, judge.agent, by.policy, subject := verdict.members["subject"], last)
+    read = partial(with_whole_builds, reading, judge.agent)
+    result = dossiers.complete(reading.ledger, read, draft, quoted=quoted).json
+    subject = verdict.members["subject"]
+    order, stretch = builds_around(
+        reading, judge.agent, by.policy, subject, skipped=newer, shown=builds
+    )
     place = order.place_of(subject)
     shown = JudgedBuild(
         judged,
@@ -164,7 +170,7 @@ def _in_detail(
         order.builds[place - 1] if place else None,
         reading.may_read_originals,
     )
-    return shown, order
+    return shown, order, stretch
 
 
 def _all_manifests(reading: Reading, judge: Judge) -> View:

@@ -4,7 +4,7 @@ import os
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import cached_property, lru_cache, partial
 from operator import itemgetter
 from pathlib import Path
 
@@ -115,6 +115,7 @@ class Pin:
         raise RefusedError(f"the pin {path} was edited or damaged; restore it from your own copy")
 
     @classmethod
+    @lru_cache(maxsize=1)  # a page of the dashboard reads several views
     def _if_as_saved(cls, text: str) -> "Pin | None":
         """Check the entries of a pin that `save` wrote all at once, since years make thousands."""
         if text.count(",") + text.count("[") > _MAX_PIN_VALUES:

@@ -75,10 +75,11 @@ class TrustedReading:
 
     def runs(self, builds: Iterable[Build]) -> dict[Build, list[TaskRun]]:
         """Return each build's runs, in the order that they ran."""
-        doubts = Doubts(self.view, self.policy)
+        doubts, announcements = Doubts(self.view, self.policy), Announcements(self.view)
         return {
             build: sorted(
-                self._runs(build, doubts), key=lambda run: (run.ran_at, run.identity, run.event.seq)
+                self._runs(build, doubts, announcements),
+                key=lambda run: (run.ran_at, run.identity, run.event.seq),
             )
             for build in builds
         }
@@ -119,8 +120,9 @@ class TrustedReading:
         for subject in build.subjects:
             yield RecentRecords(view, subject, policy, policy.trusts_to_score, view.at)
 
-    def _runs(self, build: Build, doubts: Doubts) -> Iterator[TaskRun]:
-        announcements = Announcements(self.view)
+    def _runs(
+        self, build: Build, doubts: Doubts, announcements: Announcements
+    ) -> Iterator[TaskRun]:
         for records in self._records(build):
             for account, attempt in records.attempts():
                 yield from runs_of_attempt(
