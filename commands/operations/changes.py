@@ -7,12 +7,13 @@ from ...ledger.format.errors import RefusedError
 from ...ledger.ledger import Ledger
 from ...ledger.log.views import Needs, View
 from ...projections.answers.changes.diff import Diff, diff_needs, diff_of
-from ...projections.answers.changes.history import AgentHistory, history_needs, history_of
+from ...projections.answers.changes.history import AgentHistory, history_of
 from ...projections.evidence.outline import Outline
 from ...projections.evidence.policy import Policy
 from ...projections.evidence.subjects import Subject
 from ..support.arguments import Document, File, as_policy, as_subject
 from ..support.narrowing import Narrowed
+from ..support.portions import portions_of
 
 
 def diff(
@@ -55,9 +56,10 @@ def history(
 ) -> AgentHistory:
     """List an agent's builds, with their runs and incidents. `bot@1` lists only that version."""
     name, version = as_agent(agent)
+    about = Subject(agent=name, version=version)
     trusted = None if policy is None else as_policy(policy)
-    view = ledger.view(history_needs(name, trusted), head=head, pin=pin)
-    return history_of(view, name, trusted, version=version, task=task, item=item)
+    portions = portions_of(ledger, ledger.view(head=head, pin=pin), about, trusted, pin)
+    return history_of(portions, about, task=task, item=item)
 
 
 def as_agent(given: str) -> tuple[str, str | None]:

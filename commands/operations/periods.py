@@ -14,6 +14,7 @@ from ...projections.answers.period.forms import PERIOD_REPORT, PeriodReportJson
 from ...projections.answers.period.report import PeriodQuestion, period_report
 from ...projections.evidence.policy import Policy
 from ...projections.evidence.rules import rules_numbered
+from ...projections.evidence.subjects import Subject
 from ...projections.kya.comparing import differing_members
 from ...projections.render.dossier.page_checks import (
     Edition,
@@ -22,6 +23,7 @@ from ...projections.render.dossier.page_checks import (
 from ...projections.render.period import period_page
 from ..support.arguments import Document, as_policy, as_subject
 from ..support.days import end_of, start_of
+from ..support.portions import portions_of
 from ..support.received_results import require_checkable
 from ..support.report_files import write_with_pages
 from .received_pages import PageStates, check_pages
@@ -75,7 +77,9 @@ def report_on_period(
     view = ledger.view(question.needs, head=head, pin=pin)
     if trusted:
         ledger.audit(head=view.head)
-    return period_report(view, question, times_in(ledger, view.head, trusted) if trusted else None)
+    times = times_in(ledger, view.head, trusted) if trusted else None
+    portions = portions_of(ledger, view, about, question.policy, pin)
+    return period_report(view, portions, question, times)
 
 
 def write_period(folder: Path, report: PeriodReportJson) -> None:
@@ -101,7 +105,8 @@ def verify_period(
         named = checked(Array(HASH, 1, 10_000), stated.get("roots"), "the report's roots")
         ledger.audit(head=view.head)
         times = times_in(ledger, view.head, trusted.only(named))
-    rebuilt = period_report(view, question, times)
+    portions = portions_of(ledger, view, Subject(agent=question.agent), question.policy, None)
+    rebuilt = period_report(view, portions, question, times)
     unchecked = ["timestamps"] if stated is not None and not times else []
     ours = untyped(rebuilt)
     # Nobody can check whether its maker held a pin.

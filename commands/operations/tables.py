@@ -4,8 +4,9 @@ import csv
 import io
 import shutil
 import sqlite3
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, closing
+from itertools import chain
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Literal, cast, get_args, get_type_hints
@@ -16,19 +17,23 @@ from ...ledger.log.views import View
 from ...ledger.machine.files import writing
 from ...ledger.records.kya import MANIFEST
 from ...projections.answers.changes.forms import TablesJson
+from ...projections.answers.changes.reading import TrustedReading
 from ...projections.answers.changes.tables import (
+    ROW_TYPES,
     Cell,
     ResultRows,
+    Row,
     StampRow,
-    tables_needs,
-    tables_of,
 )
 from ...projections.evidence.results import Result
+from ...projections.evidence.subjects import Subject
 from ...projections.render.changes.spreadsheet import as_text_cell
 from ..support.arguments import Document, File, as_policy
+from ..support.portions import portions_of
 from .changes import as_agent
 
 TableFormat = Literal["sqlite", "csv"]
+Batches = Iterator[tuple[str, Sequence[Row]]]
 
 _PRIMARY_KEYS = {"builds": "build_id", "runs": "run_id", "incidents": "seq"}
 _REFERENCES = {
@@ -70,13 +75,15 @@ def export_tables(
     name, version = as_agent(agent) if agent is not None else (trusted and trusted.agent, None)
     seen = ledger.view(head=head, pin=pin)
     agents = [name] if name else _agents(ledger, seen)
-    view = ledger.view(tables_needs(agents, trusted), head=seen.head, pin=pin)
-    tables = tables_of(view if seen.pinned else view.unpinned(), agents, trusted, version)
-    if version and not tables.builds:
+    about = (Subject(agent=each, version=version) for each in agents)
+    portions = (each for one in about for each in portions_of(ledger, seen, one, trusted, pin))
+    tables = ResultRows(TrustedReading(seen, trusted), portions)
+    first = next(batches := iter(tables))  # most refusals come now, before a file is begun
+    if version and not tables.counts["builds"]:
         raise RefusedError(f"{agent} has no records that count; see `kya history {name}`")
-    (_write_sqlite if format == "sqlite" else _write_csv)(tables, Path(out))
-    rows = {table: len(rows) for table, _, rows in tables.named() if table != "stamp"}
-    return ExportedTables({**tables.stamp, "out": str(out), "format": format, "rows": rows})
+    (_write_sqlite if format == "sqlite" else _write_csv)(chain([first], batches), Path(out))
+    counts = tables.counts
+    return ExportedTables({**tables.stamp, "out": str(out), "format": format, "rows": counts})
 
 
 def _agents(ledger: Ledger, view: View) -> list[str]:
@@ -85,25 +92,28 @@ def _agents(ledger: Ledger, view: View) -> list[str]:
     return sorted({event.payload["agent"]["id"] for event in manifests})
 
 
-def _write_sqlite(tables: ResultRows, out: Path) -> None:
+def _write_sqlite(batches: Batches, out: Path) -> None:
     from sqlite_utils import Database  # only now: start-up counts
 
-    is_ours = _holds_only(out, {name for name, _, _ in tables.named()})
+    is_ours = _holds_only(out, set(ROW_TYPES))
     with writing(out, replace=is_ours) as file, TemporaryDirectory() as folder:
         draft = Path(folder) / "tables.db"
         try:
             with closing(Database(draft)) as database:
-                for name, row_type, rows in tables.named():
-                    columns, reference = _columns(row_type), _REFERENCES.get(name)
+                for name, row_type in ROW_TYPES.items():
+                    reference = _REFERENCES.get(name)
                     table = database.create_table(
                         name,
-                        columns,
+                        _columns(row_type),
                         pk=_PRIMARY_KEYS.get(name),
                         foreign_keys=[(*reference, reference[0])] if reference else None,
                     )
-                    table.insert_all(dict(zip(columns, row, strict=True)) for row in rows)
                     if reference:
                         table.create_index([reference[0]])
+                with database.conn:
+                    for name, rows in batches:
+                        places = ", ".join("?" * len(_columns(ROW_TYPES[name])))
+                        database.conn.executemany(f"insert into {name} values ({places})", rows)
         except sqlite3.OperationalError as error:
             raise StorageError(f"cannot write {out}: {error}") from None
         with draft.open("rb") as written:
@@ -122,20 +132,21 @@ def _holds_only(path: Path, names: set[str]) -> bool:
         return False
 
 
-def _write_csv(tables: ResultRows, folder: Path) -> None:
+def _write_csv(batches: Batches, folder: Path) -> None:
     if folder.is_file():
         raise RefusedError(f"{folder} is a file; --format csv writes a folder, one file a table")
     stamp, heading = folder / "stamp.csv", ",".join(StampRow._fields).encode("utf-8-sig")
     is_ours = stamp.is_file() and stamp.read_bytes().startswith(heading)
     with ExitStack() as files:  # no file appears until all are written
-        for name, row_type, rows in tables.named():
+        texts = {}
+        for name, row_type in ROW_TYPES.items():
             file = files.enter_context(writing(folder / f"{name}.csv", replace=is_ours))
             # Without the byte order mark, Excel reads UTF-8 as the local code page.
-            text = io.TextIOWrapper(file, "utf-8-sig", newline="")
-            writer = csv.writer(text)
-            writer.writerow(_columns(row_type))
-            writer.writerows(map(_for_a_spreadsheet, rows))
-            text.detach()
+            texts[name] = io.TextIOWrapper(file, "utf-8-sig", newline="")
+            files.callback(texts[name].detach)
+            csv.writer(texts[name]).writerow(_columns(row_type))
+        for name, rows in batches:
+            csv.writer(texts[name]).writerows(map(_for_a_spreadsheet, rows))
 
 
 def _for_a_spreadsheet(row: Iterable[Cell]) -> list[Cell]:

@@ -64,7 +64,7 @@ def diff_of(view: View, old: Subject, new: Subject, policy: Policy | None) -> Di
     pairings = _pairings(reading, runs[before], runs[after])
     # Or every task would be new, and nothing could be worse.
     if not any(each.old.counted for each in pairings.values()):
-        raise nobody_counts(before.name, reading)
+        raise nobody_counts(before.name, reading.set_aside())
     tests = {key: compare(list(each.strata.values())) for key, each in pairings.items()}
     moved, informative = significant(tests), sum(each.informative for each in tests.values())
     tasks = [
@@ -99,7 +99,7 @@ def _meant(reading: TrustedReading, subject: Subject) -> Build:
     for build in reading.builds(manifest["agent"]["id"]):
         if wanted in build.subjects:
             return build
-    raise nobody_counts(build_name(manifest), reading)
+    raise nobody_counts(build_name(manifest), reading.set_aside())
 
 
 def _pairings(

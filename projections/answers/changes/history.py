@@ -1,11 +1,11 @@
 """An agent over time: each build's tasks, runs and incidents, and one item's record."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
 from itertools import takewhile
 from math import comb
-from typing import cast
+from typing import NamedTuple, cast
 
 from ....ledger.format.errors import RefusedError
 from ....ledger.log.views import Needs, View
@@ -51,57 +51,91 @@ class GradedBuild:
     def times(self) -> list[str]:
         return sorted(each.run.ran_at for series in self.tasks.values() for each in series.runs)
 
+    @property
+    def order(self) -> tuple[bool, list[str]]:
+        """Builds go by their first run, and those that never ran come last."""
+        return not self.tasks, self.times[:1]
 
-def history_needs(agent: str, policy: Policy | None) -> Needs:
+
+class Portion:
+    """Some versions of an agent, in a view that holds their `history_needs`."""
+
+    def __init__(
+        self, view: View, agent: str, versions: Collection[str], policy: Policy | None
+    ) -> None:
+        self.reading = reading = TrustedReading(view, policy)
+        manifests = manifests_of(view, agent).items()
+        ours = (name for name, each in manifests if each.claimed["agent"]["version"] in versions)
+        reading.only_subjects = list(ours)
+        reading.require_policy_fits([agent])
+        self.builds = [each for each in reading.builds(agent) if each.version in versions]
+
+    def graded_builds(self) -> Iterator[GradedBuild]:
+        reading = self.reading
+        for build, runs in reading.runs(self.builds).items():
+            tasks = {key: series_of(reading, key, of) for key, of in by_task(runs).items()}
+            yield GradedBuild(build, tasks)
+
+
+class _Listed(NamedTuple):
+    """All that is kept of a build once its items are let go."""
+
+    order: tuple[bool, list[str]]
+    build: BuildHistoryJson
+    item: dict[TaskKey, ItemInBuildJson]
+
+
+def versions_of(view: View, agent: str) -> list[str]:
+    if not (manifests := manifests_of(view, agent).values()):
+        raise RefusedError(
+            f"unknown subject: {agent} is no agent at this head; see `kya log --type manifest`"
+        )
+    return list(dict.fromkeys(each.claimed["agent"]["version"] for each in manifests))
+
+
+def history_needs(agent: str, policy: Policy | None, versions: Collection[str]) -> Needs:
     def needs(view: View) -> Iterator[str]:
         wanted = set(Subject(agent=agent).needs(view))
         yield from wanted
         if wanted <= view.streams.keys():
-            reading = TrustedReading(view, policy)
-            yield from reading.result_streams(reading.builds(agent))
+            builds = (reading := TrustedReading(view, policy)).builds(agent)
+            yield from reading.result_streams(each for each in builds if each.version in versions)
 
     return needs
 
 
 def history_of(
-    view: View,
-    agent: str,
-    policy: Policy | None,
-    *,
-    version: str | None = None,
-    task: str | None = None,
-    item: str | None = None,
+    portions: Iterable[Portion], about: Subject, *, task: str | None, item: str | None
 ) -> AgentHistory:
-    reading = TrustedReading(view, policy)
-    reading.require_policy_fits([agent])
-    builds = graded_builds(reading, agent, version)
-    if not builds:
-        raise nobody_counts(f"{agent}@{version}" if version else agent, reading)
-    if task is not None:
-        builds = _only_task(builds, task)
+    listed, tasks, items, set_aside = list[_Listed](), set[str](), set[str](), 0
+    for portion in portions:
+        set_aside += (reading := portion.reading).set_aside()
+        for graded in portion.graded_builds():
+            tasks.update(key.task for key in graded.tasks)
+            shown = {key: of for key, of in graded.tasks.items() if task in (None, key.task)}
+            found = {}
+            for key, series in shown.items() if item is not None else ():
+                items.update(series.by_item)
+                if item in series.by_item:
+                    found[key] = _in_build(graded.build, series.by_item[item])
+            build = build_json(reading, GradedBuild(graded.build, shown))
+            listed.append(_Listed(graded.order, build, found))
+    if not listed:
+        agent, version = about.agent, about.version
+        raise nobody_counts(f"{agent}@{version}" if version else str(agent), set_aside)
+    if task is not None and task not in tasks:
+        raise _unknown("task", task, tasks)
+    if item is not None and item not in items:
+        raise _unknown("item", item, items)
+    listed.sort(key=lambda each: each.order)
     members: HistoryJson = {
         **reading.stamp(HISTORY_RESULT),
-        "agent": agent,
-        "builds": [build_json(reading, each) for each in builds],
-        "items": [] if item is None else _item_json(builds, item),
+        "setAside": set_aside,
+        "agent": str(about.agent),
+        "builds": [each.build for each in listed],
+        "items": [] if item is None else _item_json(listed, item),
     }
     return AgentHistory(dict(members))
-
-
-def graded_builds(
-    reading: TrustedReading, agent: str, version: str | None = None
-) -> list[GradedBuild]:
-    """Builds that never ran come last."""
-    if not manifests_of(reading.view, agent):
-        raise RefusedError(
-            f"unknown subject: {agent} is no agent at this head; see `kya log --type manifest`"
-        )
-    wanted = [each for each in reading.builds(agent) if version in (None, each.version)]
-    graded = [
-        GradedBuild(build, {key: series_of(reading, key, of) for key, of in by_task(runs).items()})
-        for build, runs in reading.runs(wanted).items()
-    ]
-    return sorted(graded, key=lambda each: (not each.tasks, each.times[:1]))
 
 
 def build_json(reading: TrustedReading, graded: GradedBuild) -> BuildHistoryJson:
@@ -148,24 +182,11 @@ def _task_json(reading: TrustedReading, key: TaskKey, series: Series) -> BuildTa
     }
 
 
-def _only_task(builds: Sequence[GradedBuild], task: str) -> list[GradedBuild]:
-    if task not in (known := {key.task for each in builds for key in each.tasks}):
-        raise _unknown("task", task, known)
-    return [
-        GradedBuild(each.build, {key: of for key, of in each.tasks.items() if key.task == task})
-        for each in builds
-    ]
-
-
-def _item_json(builds: Sequence[GradedBuild], item: str) -> list[ItemHistoryJson]:
+def _item_json(builds: Sequence[_Listed], item: str) -> list[ItemHistoryJson]:
     found: dict[TaskKey, list[ItemInBuildJson]] = {}
     for each in builds:
-        for key, series in each.tasks.items():
-            if item in series.by_item:
-                found.setdefault(key, []).append(_in_build(each.build, series.by_item[item]))
-    if not found:
-        known = {name for each in builds for of in each.tasks.values() for name in of.by_item}
-        raise _unknown("item", item, known)
+        for key, in_build in each.item.items():
+            found.setdefault(key, []).append(in_build)
     return [_over_builds(item, key, found[key]) for key in in_order(found)]
 
 

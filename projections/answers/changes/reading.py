@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from copy import copy
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import cast
 
 from ....ledger.format.errors import RefusedError
@@ -38,12 +38,16 @@ class Build:
 
 
 class TrustedReading:
-    """Without a policy, every key that the ledger has granted counts. No record ages out."""
+    """Without a policy, every key that the ledger has granted counts. No record ages out.
+
+    With `only_subjects`, what was set aside is counted in their streams alone.
+    """
 
     def __init__(self, view: View, policy: Policy | None) -> None:
         self.view, self._given = view, policy
         self.policy = copy(policy) if policy else _trusting(view.authority.granted)
         self.policy.longest_age = FOREVER
+        self.only_subjects: Sequence[str] | None = None
 
     def builds(self, agent: str) -> list[Build]:
         """Leave out manifests that only strangers speak of, so that they can split no build."""
@@ -102,7 +106,11 @@ class TrustedReading:
 
     def set_aside(self) -> int:
         """Count the results and incidents in the view that keys which do not count have signed."""
-        results, incidents = self.view.all_events(ENDING, RECEIPT), self.view.all_events(INCIDENT)
+        view = self.view
+        if self.only_subjects is not None:
+            streams = map(subject_stream, self.only_subjects)
+            view = replace(view, streams={name: view.streams[name] for name in streams})
+        results, incidents = view.all_events(ENDING, RECEIPT), view.all_events(INCIDENT)
         return sum(not self.policy.trusts_to_score(each) for each in results) + sum(
             not self.policy.trusts(each) for each in incidents
         )
@@ -150,8 +158,8 @@ class TrustedReading:
                 }
 
 
-def nobody_counts(what: str, reading: TrustedReading) -> RefusedError:
-    if not (set_aside := reading.set_aside()):
+def nobody_counts(what: str, set_aside: int) -> RefusedError:
+    if not set_aside:
         return RefusedError(f"{what} has no runs at this head")
     return RefusedError(
         f"{what} has no runs by a key that counts, and {set_aside} record(s) by other keys were "

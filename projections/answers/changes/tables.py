@@ -1,18 +1,17 @@
 """Builds, runs, item results and incidents as flat rows, for other tools."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from ....ledger.log.views import Needs, View
-from ...evidence.policy import Policy
 from .forms import ReadingJson
-from .history import GradedBuild, graded_builds, history_needs, run_json
+from .history import GradedBuild, Portion, run_json
 from .reading import TrustedReading
 
 TABLES_RESULT = "kya-ledger.tables-result/v1"
 
 Cell = str | int | float | None
+Row = tuple[Cell, ...]
 
 
 class StampRow(NamedTuple):
@@ -90,46 +89,52 @@ class IncidentRow(NamedTuple):
     details_digest: str
 
 
-@dataclass(frozen=True)
-class ResultRows:
+ROW_TYPES: Mapping[str, type[Row]] = {
+    "builds": BuildRow,
+    "runs": RunRow,
+    "items": ItemRow,
+    "incidents": IncidentRow,
+    "stamp": StampRow,
+}
+
+
+@dataclass
+class _Rows:
     """`items` holds only results that count, so any sum over it counts each result once."""
 
-    stamp: ReadingJson
-    builds: list[BuildRow]
-    runs: list[RunRow]
-    items: list[ItemRow]
-    incidents: list[IncidentRow]
+    runs_before: int
+    builds: list[BuildRow] = field(default_factory=list)
+    runs: list[RunRow] = field(default_factory=list)
+    items: list[ItemRow] = field(default_factory=list)
+    incidents: list[IncidentRow] = field(default_factory=list)
 
-    def named(self) -> Iterator[tuple[str, type[tuple[Cell, ...]], Sequence[tuple[Cell, ...]]]]:
-        """Yield each table's name, the type of its rows, and the rows."""
+
+class ResultRows:
+    """The rows of some portions at one head. `stamp` and `counts` hold once all were taken."""
+
+    def __init__(self, at: TrustedReading, portions: Iterable[Portion]) -> None:
+        self._portions = portions
+        self.stamp: ReadingJson = at.stamp(TABLES_RESULT)
+        self.counts = {name: 0 for name in ROW_TYPES if name != "stamp"}
+
+    def __iter__(self) -> Iterator[tuple[str, Sequence[Row]]]:
+        """Yield a table's name with some more of its rows."""
         stamp = self.stamp
+        for portion in self._portions:
+            stamp["setAside"] += portion.reading.set_aside()
+            rows = _Rows(self.counts["runs"])
+            for graded in sorted(portion.graded_builds(), key=lambda each: each.order):
+                _add_build(rows, portion.reading, graded)
+                _add_runs(rows, portion.reading, graded)
+            for name in self.counts:
+                self.counts[name] += len(getattr(rows, name))
+                yield name, getattr(rows, name)
         place = stamp["head"], stamp["headSeq"], stamp["headAt"], stamp["ledger"]
         whose = stamp["policy"], ", ".join(stamp["signers"]), stamp["setAside"]
-        yield "builds", BuildRow, self.builds
-        yield "runs", RunRow, self.runs
-        yield "items", ItemRow, self.items
-        yield "incidents", IncidentRow, self.incidents
-        yield "stamp", StampRow, [StampRow(*place, stamp["completeness"], *whose)]
+        yield "stamp", [StampRow(*place, stamp["completeness"], *whose)]
 
 
-def tables_needs(agents: Sequence[str], policy: Policy | None) -> Needs:
-    return lambda view: (name for agent in agents for name in history_needs(agent, policy)(view))
-
-
-def tables_of(
-    view: View, agents: Sequence[str], policy: Policy | None, version: str | None = None
-) -> ResultRows:
-    reading = TrustedReading(view, policy)
-    reading.require_policy_fits(agents)
-    tables = ResultRows(reading.stamp(TABLES_RESULT), [], [], [], [])
-    for agent in agents:
-        for graded in graded_builds(reading, agent, version):
-            _add_build(tables, reading, graded)
-            _add_runs(tables, reading, graded)
-    return tables
-
-
-def _add_build(tables: ResultRows, reading: TrustedReading, graded: GradedBuild) -> None:
+def _add_build(tables: _Rows, reading: TrustedReading, graded: GradedBuild) -> None:
     head, build = reading.view.head, graded.build
     incidents = reading.incidents(build)
     tables.builds.append(
@@ -163,12 +168,12 @@ def _add_build(tables: ResultRows, reading: TrustedReading, graded: GradedBuild)
     )
 
 
-def _add_runs(tables: ResultRows, reading: TrustedReading, graded: GradedBuild) -> None:
+def _add_runs(tables: _Rows, reading: TrustedReading, graded: GradedBuild) -> None:
     head, build = reading.view.head, graded.build
     for key, series in graded.tasks.items():
         threshold = series.grading.pass_score
         for each in series.runs:
-            run, run_id = run_json(reading, each), len(tables.runs) + 1
+            run, run_id = run_json(reading, each), tables.runs_before + len(tables.runs) + 1
             tables.runs.append(
                 RunRow(
                     head=head,

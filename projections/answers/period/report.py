@@ -1,11 +1,10 @@
 """What was tested in a period, by whom and against which bar, and all that went wrong."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 
 from ....ledger.log.events import Event
-from ....ledger.log.views import Needs, View
+from ....ledger.log.views import View
 from ....ledger.proofs.streams import document_stream, subject_stream
 from ....ledger.records.campaign import ENDING, ENDING_V2, PLAN, RETRY, START
 from ....ledger.records.kya import INCIDENT, RECEIPT
@@ -13,12 +12,11 @@ from ...campaigns.attempts import Attempt, Campaign, fold
 from ...campaigns.evaluators import PassRateEvaluator
 from ...evidence.documents import document_events
 from ...evidence.policy import Policy
-from ...evidence.subjects import Subject
 from ...verdict.counting import PooledRun
 from ...verdict.runs import TaskRun
 from ...verdict.weighing import Grade, Graded, tally_of
 from ...witnesses.timestamps import ProvenTimes
-from ..changes.history import history_needs, run_json
+from ..changes.history import Portion, run_json
 from ..changes.reading import Build, TrustedReading
 from ..changes.series import Series, TaskKey, by_task, counts_of, series_of
 from . import forms
@@ -33,38 +31,39 @@ class PeriodQuestion:
     start: str
     end: str
 
-    @property
-    def needs(self) -> Needs:
-        of_agent = history_needs(self.agent, self.policy)
-        return lambda view: [*of_agent(view), document_stream(self.policy.digest)]
+    def needs(self, _view: View) -> list[str]:
+        return [document_stream(self.policy.digest)]
 
     def holds(self, time: str) -> bool:
         return self.start <= time <= self.end
 
 
 def period_report(
-    view: View, question: PeriodQuestion, times: ProvenTimes | None
+    view: View, portions: Iterable[Portion], question: PeriodQuestion, times: ProvenTimes | None
 ) -> forms.PeriodReportJson:
-    Subject(agent=question.agent).resolve(view)  # refuses an agent that is not here
-    period, policy = _Period(view, question), question.policy
-    reading = period.reading
-    reading.require_policy_fits([question.agent])
-    runs = reading.runs(reading.builds(question.agent))
-    builds = [period.build(build, of_build) for build, of_build in runs.items()]
-    covered = (each for each in builds if each["tasks"] or each["unfinished"] or each["incidents"])
-    recorded = (run for each in runs.values() for run in each if question.holds(run.event.at))
-    seqs: dict[str, int] = {event.record_digest: event.seq for event in view.all_events()}
+    """`view` holds the question's `needs`, and the portions hold the agent's builds."""
+    policy, covered, outside, set_aside = question.policy, [], set[int](), 0
+    policy_event = next(iter(document_events(view, policy.digest)), None)
+    seqs = _waived_in(view, policy)
+    for reading, builds in ((each.reading, each.builds) for each in portions):
+        period = _Period(reading, question, policy_event)
+        for build, runs in reading.runs(builds).items():
+            each = period.build(build, runs)
+            covered += [each] if each["tasks"] or each["unfinished"] or each["incidents"] else []
+            recorded = (run for run in runs if question.holds(run.event.at))
+            outside.update(run.event.seq for run in recorded if not question.holds(run.ran_at))
+        seqs |= _waived_in(reading.view, policy)
+        set_aside += reading.set_aside()
     return {
-        **reading.stamp(forms.PERIOD_REPORT),
+        **TrustedReading(view, policy).stamp(forms.PERIOD_REPORT),
+        "setAside": set_aside,
         "agent": question.agent,
         "start": question.start,
         "end": question.end,
         "policyDocument": policy.document,
-        "policyOnRecord": _place(period.policy_event) if period.policy_event else None,
+        "policyOnRecord": _place(policy_event) if policy_event else None,
         "builds": sorted(covered, key=_first_run),
-        "datedOutside": sorted(
-            {run.event.seq for run in recorded if not question.holds(run.ran_at)}
-        ),
+        "datedOutside": sorted(outside),
         "waivers": [
             {"record": record, "seq": seqs.get(record), "reason": reason}
             for record, reason in policy.waivers.items()
@@ -73,14 +72,17 @@ def period_report(
     }
 
 
-class _Period:
-    def __init__(self, view: View, question: PeriodQuestion) -> None:
-        self._view, self._question, self._policy = view, question, question.policy
-        self.reading = TrustedReading(view, question.policy)
+def _waived_in(view: View, policy: Policy) -> dict[str, int]:
+    events = view.all_events()
+    return {each.record_digest: each.seq for each in events if each.record_digest in policy.waivers}
 
-    @cached_property
-    def policy_event(self) -> Event | None:
-        return next(iter(document_events(self._view, self._policy.digest)), None)
+
+class _Period:
+    def __init__(
+        self, reading: TrustedReading, question: PeriodQuestion, policy_event: Event | None
+    ) -> None:
+        self._view, self._question, self._policy = reading.view, question, question.policy
+        self.reading, self.policy_event = reading, policy_event
 
     def build(self, build: Build, runs: Sequence[TaskRun]) -> forms.PeriodBuildJson:
         policy, tasks = self._policy, by_task(r for r in runs if self._question.holds(r.ran_at))

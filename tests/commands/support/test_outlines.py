@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 from kya import commands
+from kya.commands.operations.periods import report_on_period
 from kya.commands.operations.runs.planned_runs import RunWriter
 from kya.ledger import Ledger, VerificationError
 from kya.ledger.format.errors import ForkError
@@ -15,9 +16,9 @@ from kya.ledger.format.times import DAY, HOUR, later
 from kya.ledger.log.views import StreamReader
 from kya.ledger.proofs.streams import EMPTY, stream_key, subject_stream
 from tests.commands.ui.support import showing
-from tests.ledger.support import NOW, edit_database, forging, new_ledger, remove_ledger
+from tests.ledger.support import NOW, edit_database, forging, key, new_ledger, remove_ledger
 from tests.logs import inspect_log, junit_log
-from tests.outlines import either_way
+from tests.outlines import either_way, reading
 from tests.serving import serving
 
 BUILDS = 30
@@ -202,3 +203,26 @@ def test_a_server_is_read_in_part_too(team, subjects_read):
         subjects_read.clear()
         assert team.check(url).triggers == ["related-incident"]
     assert 0 < len(subjects_read) <= 6
+
+
+def test_a_history_in_portions_is_the_history_at_once(team, monkeypatch, tmp_path):
+    team.report_on_the_first_build()
+    with team.open() as ledger:
+        stranger = inspect_log(tmp_path / "other.json", team.clock(), "IIII")
+        commands.import_log(ledger, stranger, agent="bot", agent_version="v9", key=key("stranger"))
+
+        def answers(out):
+            policy, days = team.folder / "kya.toml", ("2026-05-05", "2026-06-01")
+            commands.export_tables(ledger, out, "csv", policy=policy)
+            return (
+                commands.history(ledger, "bot", policy=policy, item="item-00").json,
+                report_on_period(ledger, "bot", policy, *days, head=None, pin=None, roots=[]),
+                {path.name: path.read_text("utf-8-sig") for path in out.iterdir()},
+            )
+
+        with reading(in_part=False):
+            history, report, tables = answers(tmp_path / "at-once")
+        monkeypatch.setattr("kya.commands.support.portions.VERSIONS_AT_ONCE", 7)
+        assert answers(tmp_path / "in-portions") == (history, report, tables)
+    assert (len(history["builds"]), history["setAside"], report["setAside"]) == (BUILDS, 2, 2)
+    assert len(tables["items.csv"].splitlines()) == 1 + BUILDS * 10

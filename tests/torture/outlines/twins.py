@@ -144,6 +144,8 @@ class Twins(ExitStack):
         moment = chance.choice(moments)
         self.both("currency", lambda at: commands.currency(at, name, policy, **moment))
         self.both("diff", lambda at: commands.diff(at, other, build))
+        name, item = chance.choice([AGENT, other]), chance.choice([None, "item-00"])
+        self.both("history", lambda at: commands.history(at, name, policy=policy, item=item))
         query = {"id": AGENT, "newer": chance.choice(["0", "0", "3", "9"])}
         self.both("page", lambda at: _page(at, policy, "/agent", query))
         if verdict is not None:
