@@ -50,7 +50,11 @@ class Holdings {
   }
 
   *runs() {
-    for (const ending of this.endings) {
+    const held = new Set(this.endings.filter(({ runs }) => runs === undefined).map(({ signer, record }) => signer + record));
+    // An announcement that went well is no run of its own, if the runs that it names are listed.
+    const isOnlyAnnounced = ({ status, runs, signer }) =>
+      status === "completed" && listIn(runs).length > 0 && runs.every((name) => isDigest(name) && held.has(signer + name));
+    for (const ending of this.endings.filter((each) => !isOnlyAnnounced(each))) {
       const names = listIn(listIn(ending.items).length ? ending.items : ending.receipts);
       const documents = this.documentsOfPlan.get(ending.campaign) ?? [];
       const status = wordIn(ending.status, "unknown");

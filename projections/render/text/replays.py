@@ -129,8 +129,17 @@ def _row(run: _Run) -> tuple[str, ...]:
     )
 
 
+def _counts(attempt: AttemptSummary) -> Mapping[str, int]:
+    return attempt["items"] or Counter[str](attempt["checks"].values())
+
+
+def _is_faultless(attempt: AttemptSummary) -> bool:
+    outcomes = {name for name, number in _counts(attempt).items() if number} - {"planned"}
+    return attempt["state"] == "completed" and outcomes == {"pass"}
+
+
 def _results(attempt: AttemptSummary) -> str:
-    counts: Mapping[str, int] = attempt["items"] or Counter[str](attempt["checks"].values())
+    counts = _counts(attempt)
     total = counts.get("planned") or sum(counts.values())
     others = {
         "scored" if name == "abstain" and attempt["imported"] else name: number
@@ -213,7 +222,7 @@ def _about_campaign(campaign: ReplayedCampaign) -> Iterator[tuple[str, ...]]:
 
 
 def _about_build(runs: list[_Run]) -> Iterator[tuple[str, str]]:
-    """Repeats that one plan fixed in advance are no reruns."""
+    """Repeats that one plan fixed in advance are no reruns, and faultless ones hide nothing."""
     by_name: dict[str, list[_Run]] = {}
     for run in runs:
         for report in run[2].get("openIncidents", ()):
@@ -225,7 +234,8 @@ def _about_build(runs: list[_Run]) -> Iterator[tuple[str, str]]:
             by_name.setdefault(_name(run[0]), []).append(run)
     for name, alike in by_name.items():
         campaigns = {campaign["campaign"] for campaign, _, _ in alike}
-        if len(campaigns) > 1 or any(attempt["retryOf"] for _, attempt, _ in alike):
+        is_rerun = len(campaigns) > 1 or any(attempt["retryOf"] for _, attempt, _ in alike)
+        if is_rerun and not all(_is_faultless(attempt) for _, attempt, _ in alike):
             results = [_results(attempt) for _, attempt, _ in alike]
             more = f"; and {len(results) - _SHOWN} more" if len(results) > _SHOWN else ""
             yield "rerun", f"{name} ran {len(alike)} times: {'; '.join(results[:_SHOWN])}{more}"

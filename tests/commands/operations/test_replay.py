@@ -89,6 +89,13 @@ def test_age_alone_makes_nothing_unreliable_in_the_report_or_reliable_in_the_jso
     ]
 
 
+def test_reruns_in_which_all_passed_are_nothing_to_look_at(kya, imported):
+    build(imported, "v1", {"a": "pass"})
+    build(imported, "v1", {"a": "pass"}, hour=13)
+    said = replayed(kya).out
+    assert "rerun" not in said and said.count("1 of 1 passed") == 2
+
+
 def test_the_report_puts_reruns_and_edits_before_the_builds(kya, imported):
     build(imported, "v1", {"a": "fail", "b": "pass"})
     build(imported, "v1", {"a": "pass", "b": "pass"}, hour=13)

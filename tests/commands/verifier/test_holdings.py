@@ -35,6 +35,17 @@ def test_builds_runs_and_incidents_are_listed_and_called_no_verdict(kya):
     assert "closed, low" in said.partition("Resolved, if your policy")[2]
 
 
+def test_an_announcement_is_listed_only_if_it_went_wrong(kya):
+    inspect_log("staged.json", hours_ago(0), "CCI")
+    announced = "run", "--agent", "bot", "--agent-version", "3", "--log", "log.json", "--"
+    kya(*announced, "cp", "staged.json", "log.json")
+    kya(*announced, "false", code=1)
+    kya("export", "--out", "all.jsonl")
+    builds = {each["build"]: each["runs"] for each in verify("all.jsonl")["builds"]}
+    found = sorted((run["status"], run["results"]) for run in builds["bot@3"])
+    assert found == [("abandoned", 0), ("completed", 3)]
+
+
 def test_a_slice_shows_no_counts_that_it_lacks(kya):
     kya("init", "aged", "--now", "2025-01-01T00:00:00Z")
     months = {"2025-01": "CCC", "2026-06": "CCI", "2026-07": "CII"}
