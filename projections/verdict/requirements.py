@@ -122,7 +122,8 @@ def _of_check(status: str) -> str:
 
 def _pool_json(pool: Pool) -> PoolJson:
     requirement, (status, cause) = pool.requirement, pool.outcome
-    score, confidence, fall = requirement.pass_score, requirement.confidence, pool.collapse
+    score, confidence = requirement.pass_score, requirement.confidence
+    fall = pool.collapse if cause == "collapse" else None
     is_weighed = confidence and pool.counted
     whole = [each.run for each in pool.counted if each.weighed.is_whole]
     return {
@@ -139,7 +140,7 @@ def _pool_json(pool: Pool) -> PoolJson:
         "sources": sorted({receipt.payload["source"] for run in whole for receipt in run.receipts}),
         "mustPassFailed": pool.must_pass_failures[:_MAX_LISTED],
         "collapse": {"passed": fall.passed, "counted": fall.counted, "runs": fall.runs}
-        if fall and cause == "collapse"
+        if fall
         else None,
         "evidence": f"{evidence_for(pool.least_convincing, requirement.pass_rate):.4g}"
         if is_weighed

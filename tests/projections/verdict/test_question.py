@@ -3,11 +3,16 @@
 import pytest
 
 from kya import commands
+from kya.commands.support.questions import as_question
 from kya.commands.support.starters import starter_manifest, trust_anchor
 from kya.ledger import RefusedError, digest
 from kya.ledger.format.times import CLOCK_SKEW, DAY, later
+from kya.ledger.proofs.streams import campaign_stream
+from kya.projections.evidence.rules import RULES_1, RULES_2
 from kya.projections.verdict.changes import changed_fields, why_outdated
+from kya.projections.verdict.needs import verdict_needs
 from tests.ledger.support import NOW, hashed, key
+from tests.projections.verdict.support import build, elsewhere, grant, ran_loose, tasks, under
 from tests.world import EVALUATOR
 
 OTHER = hashed("other")
@@ -19,10 +24,6 @@ REPORT = {
     "validUntil": "4",
     "score": 1,
 }
-
-
-def build(version):
-    return starter_manifest("bot", NOW, version=version)
 
 
 @pytest.mark.parametrize(
@@ -71,9 +72,8 @@ def test_a_name_means_the_build_that_ran_last_by_a_trusted_key(world):
 
 def test_a_changed_manifest_is_compared_with_the_last_measured_in_its_scope(world):
     world.run()
-    elsewhere = build("2")
-    elsewhere["scope"]["id"] = "elsewhere"
-    world.append(elsewhere, *world.receipts("r", subjectDigest=digest(elsewhere)), build("3"))
+    other = elsewhere(build("2"))
+    world.append(other, *world.receipts("r", subjectDigest=digest(other)), build("3"))
     assert world.currency(subject=build("4")).report["subjectDigest"] == world.subject
 
 
@@ -171,3 +171,90 @@ def test_without_a_policy_a_name_means_the_newest_manifest_that_anybody_measured
     world.run(by="stranger")
     world.append(build("2"))
     assert world.report(subject="bot").json["subject"] == world.subject
+
+
+def test_a_policy_of_tasks_takes_no_rules_1_and_nothing_that_is_for_a_profile(world):
+    world.run()
+    with pytest.raises(RefusedError, match="only JSON policies"):
+        under(world, 1, tasks())
+    given = {"evaluator": OTHER, "profile": world.profile, "assessment": world.currency().report}
+    for name, value in given.items():
+        with pytest.raises(RefusedError, match="this one requires none"):
+            world.currency(tasks(), **{name: value})
+
+
+def meant(world, subject="bot@1", **options):
+    return world.currency(subject=subject, **options).json["subject"]
+
+
+def test_an_exact_manifest_stands_for_itself_unless_only_other_checks_ran_on_it(world):
+    newer, idle, tested = (build(harness=name) for name in ("newer", "idle", "pytest"))
+    world.run()
+    in_hand = world.currency().report
+    ran_loose(world, newer)
+    ran_loose(world, tested, profileDigest=OTHER)
+    world.append(idle)
+    found = [meant(world, each) for each in (world.manifest, idle, tested)]
+    assert found == [world.subject, digest(idle), digest(newer)]
+    assert meant(world, tested, assessment=in_hand) == digest(tested)
+
+
+@pytest.mark.parametrize(
+    ("other", "members"),
+    [
+        (elsewhere(build()), {}),
+        (build(harness="other"), {"by": "stranger"}),
+        (build(harness="other"), {"profileDigest": OTHER}),
+        (build(harness="other"), {"evaluatorDigest": OTHER}),
+        (build(harness="other"), {"source": "fixture"}),
+    ],
+)
+def test_a_name_means_the_manifest_of_the_last_run_that_could_score(world, other, members):
+    ran_loose(world, world.manifest)
+    ran_loose(world, other, **members)
+    assert meant(world, evaluator=EVALUATOR) == world.subject
+
+
+def test_until_one_could_a_name_means_a_manifest_with_a_plan_or_else_one_vouched_for(world):
+    ran_loose(world, elsewhere(build()), profileDigest=OTHER)
+    world.append(build(harness="theirs"), by="stranger")
+    world.append(world.manifest)
+    assert meant(world) == world.subject
+    world.plan(manifest=(planned := build(harness="planned")))
+    world.append(build(harness="newer"))
+    assert meant(world) == digest(planned)
+
+
+def test_only_under_rules_1_does_a_name_fall_back_to_an_older_build(world):
+    world.run()
+    world.append(build("2"))
+    assessed = [under(world, rules, subject="bot@2").report for rules in (1, 2)]
+    assert [each["subjectDigest"] for each in assessed] == [world.subject, digest(build("2"))]
+
+
+def test_a_granted_key_is_heard_from_rules_2_on_and_a_stranger_never(world):
+    grant(world, "colleague")
+    heard = []
+    for by in ("colleague", "stranger"):
+        world.append(world.manifest, by=by)
+        view, event = world.ledger.view(), world.latest("manifest")
+        questions = (as_question("bot", world.policy, rules=each) for each in (RULES_1, RULES_2))
+        heard.append([each.hears(view, event) for each in questions])
+    assert heard == [[False, True], [False, False]]
+
+
+def test_only_the_item_results_that_a_verdict_weighs_are_read(world):
+    grant(world, "colleague")
+    plans = {
+        "own": world.run(),
+        "open": world.plan(),
+        "unvetted": world.run(by="colleague"),
+        "other build": world.run(manifest=build("2")),
+        "both": world.run(manifest=build("2"), by="colleague"),
+    }
+
+    def read(policy):
+        view = world.ledger.view(verdict_needs(as_question("bot@1", policy), None))
+        return [name for name, plan in plans.items() if campaign_stream(plan) in view.streams]
+
+    assert (read(world.policy), read(tasks())) == (["own"], ["own", "unvetted", "other build"])

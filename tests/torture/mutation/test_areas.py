@@ -21,6 +21,7 @@ def test_every_listed_survivor_is_in_a_function_that_exists():
         f"{file}: {key}"
         for file, reasons in listed.items()
         for key in reasons
-        if f"def {key.partition(':')[0]}(" not in (ROOT / file).read_text()
+        if not key.startswith("module:")
+        and f"def {key.partition(':')[0]}(" not in (ROOT / file).read_text()
     ]
     assert gone == []

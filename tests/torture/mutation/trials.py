@@ -9,7 +9,7 @@ import signal
 import sys
 import time
 import traceback
-from collections import defaultdict
+from collections import Counter, defaultdict
 from contextlib import suppress
 from functools import cache, partial
 from importlib import import_module
@@ -44,7 +44,8 @@ def try_mutants(folder, files, tests, most_tests):
     in_functions = {n: each for n, each in enumerate(mutants) if each.function != "module"}
     killed = _in_child(partial(_session, folder, tests, _Trials(in_functions, most_tests)))
     for number in set(range(len(mutants))) - set(in_functions):  # these act as a module loads
-        killed[number] = _in_child(partial(_session, folder, tests, _Plain(), number))
+        plain = _Plain(most_tests(mutants[number]))
+        killed[number] = _in_child(partial(_session, folder, tests, plain, number))
     return [(mutant, killed[number]) for number, mutant in enumerate(mutants)]
 
 
@@ -82,7 +83,11 @@ def _session(folder, tests, plugin, mutant=-1):
 
 
 class _Plain:
-    result = None
+    def __init__(self, most_tests):
+        self._most_tests, self.result = most_tests, None
+
+    def pytest_collection_modifyitems(self, items):
+        items[:] = items[: self._most_tests]
 
     def pytest_sessionfinish(self, exitstatus):
         self.result = {pytest.ExitCode.OK: False, pytest.ExitCode.TESTS_FAILED: True}.get(
@@ -96,6 +101,7 @@ class _Trials:
     def __init__(self, mutants, most_tests):
         self._mutants, self._most_tests = mutants, most_tests
         self._failure = self.result = None
+        self._hits, self._misses = Counter(), Counter()
 
     def pytest_runtest_logreport(self, report):
         if report.failed:
@@ -111,8 +117,10 @@ class _Trials:
             self.result = {}
             for number, mutant in self._mutants.items():
                 likeliest = self._likeliest(number, noticing, seconds)[: self._most_tests(mutant)]
-                trial = partial(self._kills, number, session.items, likeliest)
-                self.result[number] = bool(likeliest) and _in_child(trial)
+                trial = partial(self._killer, number, session.items, likeliest)
+                killer = _in_child(trial) if likeliest else None
+                self._learn(mutant, likeliest, killer)
+                self.result[number] = killer is not None
                 os.write(1, f"\n{self.result[number]} {mutant.file} {mutant.name}\n".encode())
         return True
 
@@ -133,18 +141,29 @@ class _Trials:
         return noticing, seconds, {name for name in sys.modules if name.startswith(_PRELOADED)}
 
     def _likeliest(self, number, noticing, seconds):
-        """First the tests that are quick, and take a rare path through the mutant's function."""
+        """First the tests that are quick, take a rare path through the function, and kill."""
         mutant, rarity = self._mutants[number], {}
         for other, each in self._mutants.items():
             if (each.file, each.function) == (mutant.file, mutant.function):
                 for place in noticing[other]:
                     rarity[place] = rarity.get(place, 0) + 1 / len(noticing[other])
-        return sorted(noticing[number], key=lambda place: seconds[place] / rarity[place])
 
-    def _kills(self, number, items, places):
+        def cost(place):
+            odds = (1 + 4 * self._hits[mutant.file, place]) / (1 + self._misses[mutant.file, place])
+            return seconds[place] / rarity[place] / odds
+
+        return sorted(noticing[number], key=cost)
+
+    def _learn(self, mutant, places, killer):
+        """Many tests run through a file, and few look at what it gives."""
+        if killer is not None:
+            self._hits[mutant.file, killer] += 1
+            self._misses.update((mutant.file, place) for place in places[: places.index(killer)])
+
+    def _killer(self, number, items, places):
         import_module("probe").switch_on(number)
         resource.setrlimit(resource.RLIMIT_CPU, (_CPU_SECONDS, _CPU_SECONDS))
-        return any(self._fails(items[place]) for place in places)
+        return next((place for place in places if self._fails(items[place])), None)
 
     def _fails(self, item):
         _clear_caches()

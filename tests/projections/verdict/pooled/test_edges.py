@@ -264,3 +264,37 @@ def test_no_run_of_a_chain_of_broken_retries_turns_a_no_into_a_yes(confidence):
 )
 def test_a_run_of_nothing_but_errors_counts_until_a_later_whole_one_has_results(runs, status):
     assert pool(*runs, by="self").outcome[0] == status
+
+
+def test_a_run_that_broke_off_is_no_outage_too():
+    found = pool(run("!!", 2, **BROKEN), run("CC", 1))
+    assert found.runs[0].weighed.flaws == ["broke-off"]
+
+
+def test_a_run_in_which_every_item_crashed_counts_for_any_scorer():
+    crashed = run("!!!", results={"scorer": None})
+    assert pool(run("CC", 2), crashed, scorer="match").tally == Tally(2, 5, 2)
+
+
+@pytest.mark.parametrize(
+    ("others", "passed", "counted"),
+    [
+        ([run("CI", **CORRECTED)], 10, 11),
+        ([run("CI", **BROKEN)], 9, 9),
+        ([run("CII", **CORRECTED)], 10, 12),
+        ([run("CI", by="reviewer", **CORRECTED)], 9, 9),
+        ([run("CC", copies="whole", **CORRECTED)], 9, 9),
+        ([retried("II", 3), retried("IICI", 2)], 10, 13),
+        ([run("II", copies="x"), retried("IICI", 2)], 9, 11),
+    ],
+)
+def test_confidence_takes_back_what_a_correction_or_an_original_left_out(others, passed, counted):
+    found = pool(run("C" * 9, copies="whole"), *others, by="self")
+    assert found.least_convincing[:2] == (passed, counted)
+
+
+def test_only_a_retry_that_falls_short_with_its_copies_keeps_them_recent():
+    for marks, held_until, is_remainder in (("IICI", 1, True), ("IICC", 0, False)):
+        original, retry = pool(retried("II", 2), retried(marks, 1)).runs
+        assert (original.held_until, original.is_remainder) == (held_until, False)
+        assert retry.is_remainder == is_remainder
