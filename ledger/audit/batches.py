@@ -1,10 +1,12 @@
 """The part of an audit that workers share: each event alone, and against the one before it."""
 
+import itertools
 from typing import NamedTuple
 
 from ..format.errors import VerificationError
 from ..log.events import Event, Header, StoredEvent, open_event, repeat_key
 from ..log.findings import Findings, count
+from ..machine.parallel import in_one_go
 from ..proofs.merkle import leaf_hash
 from ..proofs.streams import LEDGER_STREAM
 from ..records.structure import HANDOVER, SEAL
@@ -42,18 +44,23 @@ def check_batch(batch: AuditBatch) -> CheckedBatch:
 def _check_each(batch: AuditBatch, passed: list[Passed], findings: Findings) -> None:
     start, before, parts = batch
     previous, link = (Header.decode(before), leaf_hash(before).hex()) if before else (None, None)
-    for seq, stored in enumerate(map(StoredEvent, parts[::2], parts[1::2]), start):
-        event = open_event(stored, seq)
-        event.verify()
+    stored = map(StoredEvent, parts[::2], parts[1::2])
+    opened = in_one_go(map(open_event, stored, itertools.count(start)))
+    for event in in_one_go(map(_verified, opened)):
         header, digest = event.header, bytes.fromhex(event.digest)
         if previous:
             _check_place(header, previous, link, findings)
         is_seal = event.type == SEAL
-        key = digest if is_seal else repeat_key(stored.record, event.type, event.key_id)
+        key = digest if is_seal else repeat_key(event.stored.record, event.type, event.key_id)
         whole = event if is_seal or LEDGER_STREAM in header.streams else None
         passed.append((digest, key, header.streams, event.key_id, whole))
         count(findings, event)
         previous, link = header, event.digest
+
+
+def _verified(event: Event) -> Event:
+    event.verify()
+    return event
 
 
 def _check_place(header: Header, previous: Header, link: str | None, findings: Findings) -> None:

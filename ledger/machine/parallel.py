@@ -1,5 +1,6 @@
 """Spread batches over all cores, in order and with a bounded number in flight."""
 
+import gc
 import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
@@ -16,6 +17,8 @@ _BATCH_ITEMS = 500
 _BATCH_BYTES = 1 << 20
 # Starting workers costs about as much as verifying this many batches.
 _WORTH_WORKERS = 10
+# A batch makes many objects and no cycles.
+_OBJECTS_BETWEEN_SWEEPS = 50_000
 # Python would import from the current folder first, which may hold anyone's `random.py`.
 _SAFE_PATH = "PYTHONSAFEPATH"
 
@@ -31,6 +34,20 @@ def batches(items: Iterable[Item], size_of: Callable[[Item], int]) -> Iterator[l
             batch, size = [], 0
     if batch:
         yield batch
+
+
+def in_one_go(steps: Iterable[Item]) -> Iterator[Item]:
+    """Yield and raise what `steps` does, in the same order, but take them all first.
+
+    Signatures are checked a tenth faster with no other work in between to evict their code.
+    """
+    done: list[Item] = []
+    try:
+        done.extend(steps)
+    except Exception:
+        yield from done
+        raise
+    yield from done
 
 
 def map_batches(work: Callable[[Item], Result], inputs: Iterable[Item]) -> Iterator[Result]:
@@ -56,7 +73,12 @@ def start_workers() -> tuple[Any, int] | None:
         return None
     try:
         with _safe_imports():  # loky's helper processes do not get `env`
-            pool = loky.get_reusable_executor(max_workers=cores, env={_SAFE_PATH: "1"})
+            pool = loky.get_reusable_executor(
+                max_workers=cores,
+                env={_SAFE_PATH: "1"},
+                initializer=gc.set_threshold,
+                initargs=(_OBJECTS_BETWEEN_SWEEPS,),
+            )
             pool.submit(int)
     except (OSError, NotImplementedError):  # a sandbox without shared memory or subprocesses
         return None

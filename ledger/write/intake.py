@@ -1,6 +1,8 @@
 """Check one record on its way in."""
 
 import re
+from collections.abc import Iterable
+from itertools import starmap
 from typing import Any, NamedTuple
 
 import orjson
@@ -12,6 +14,7 @@ from ..format.keys import PublicKey
 from ..format.private_keys import holds_private_key
 from ..log.common_records import read_common
 from ..log.events import repeat_key, signed_part
+from ..machine.parallel import in_one_go
 from ..records import ANY_PAYLOAD, RECORD_TYPES
 from ..records.structure import GENESIS, SEAL
 
@@ -43,28 +46,56 @@ class Line(str):
     """A record as JSON text. As an Offered's envelope, it is parsed where it is checked."""
 
 
+# A well-formed record's bytes, payload and claimed signer, and where it stands.
+_Read = tuple[bytes, Json, PublicKey, str]
+
+
 def check_record(envelope: Any, where: str = "record") -> Checked:
-    try:
-        record, payload, signer = _read_by_pattern(envelope) or _read_fully(envelope)
-        kind = payload["schema"]
-        check_signature(record[SIGNATURE_BYTES], signer, signed_part(record, kind))
-    except RefusedError as error:
-        raise RefusedError(f"{where}: {error}") from None
-    digest, known = sha256(record).hex(), RECORD_TYPES[kind]
-    streams, repeat = known.streams(payload, digest), repeat_key(record, kind, signer.id)
-    return Checked(record, digest, kind, streams, signer.id, repeat, known.date(payload), where)
+    return _described(_verified(_read(envelope, where)))
 
 
 def check_offered(envelope: Any, where: str) -> Checked:
     """As `check_record`, for a record from outside."""
-    record = check_record(envelope, where)
-    if record.type in (GENESIS, SEAL):
-        raise RefusedError(f"{where}: only the ledger itself writes a {record.type}")
-    return record
+    return _from_outside(check_record(envelope, where))
+
+
+def check_all_offered(offered: Iterable[tuple[Any, str]]) -> list[Checked]:
+    """As `check_offered` on each in turn, and quicker, but it may parse past a bad signature."""
+    read = in_one_go(starmap(_read, offered))
+    return [_from_outside(_described(each)) for each in in_one_go(map(_verified, read))]
 
 
 def placed(record: Json | Offered, number: int) -> Offered:
     return record if isinstance(record, Offered) else Offered(record, f"record {number}")
+
+
+def _read(envelope: Any, where: str) -> _Read:
+    try:
+        return *(_read_by_pattern(envelope) or _read_fully(envelope)), where
+    except RefusedError as error:
+        raise RefusedError(f"{where}: {error}") from None
+
+
+def _verified(read: _Read) -> _Read:
+    record, payload, signer, where = read
+    try:
+        check_signature(record[SIGNATURE_BYTES], signer, signed_part(record, payload["schema"]))
+    except RefusedError as error:
+        raise RefusedError(f"{where}: {error}") from None
+    return read
+
+
+def _described(verified: _Read) -> Checked:
+    record, payload, signer, where = verified
+    digest, known = sha256(record).hex(), RECORD_TYPES[kind := payload["schema"]]
+    streams, repeat = known.streams(payload, digest), repeat_key(record, kind, signer.id)
+    return Checked(record, digest, kind, streams, signer.id, repeat, known.date(payload), where)
+
+
+def _from_outside(record: Checked) -> Checked:
+    if record.type in (GENESIS, SEAL):
+        raise RefusedError(f"{record.where}: only the ledger itself writes a {record.type}")
+    return record
 
 
 def _read_by_pattern(offered: Any) -> tuple[bytes, Json, PublicKey] | None:

@@ -17,7 +17,7 @@ from ..format.times import CLOCK_SKEW, later
 from ..machine.parallel import batches, map_batches
 from ..proofs.streams import LEDGER_STREAM
 from ..records import RECORD_TYPES
-from .intake import Checked, Line, Offered, check_offered, placed
+from .intake import Checked, Line, Offered, check_all_offered, check_offered, placed
 
 _FEW_RECORDS = 32
 _SPOOL_IN_MEMORY = 4 << 20
@@ -111,8 +111,8 @@ def _encoded(record: Json | Offered, number: int) -> tuple[bytes | str, str]:
 
 
 def _check_batch(batch: list[tuple[bytes | str, str]]) -> tuple[bytes, int, Checked]:
-    records = [
-        check_offered(Line(sent) if isinstance(sent, str) else pickle.loads(sent), where)
+    records = check_all_offered(
+        (Line(sent) if isinstance(sent, str) else pickle.loads(sent), where)
         for sent, where in batch
-    ]
+    )
     return pickle.dumps(list(map(tuple, records))), len(records), max(records, key=_DATE)

@@ -61,6 +61,18 @@ def test_the_first_bad_record_is_named_and_nothing_is_written(ledger, workers):
     assert ledger.view().seal.seq == 1
 
 
+def test_a_bad_signature_is_named_before_a_later_bad_shape(ledger):
+    records = [receipt(1), receipt(2) | {"proof": receipt(3)["proof"]}, receipt(4, outcome="?")]
+    with pytest.raises(RefusedError, match=r"^record 2: proof\.signature"):
+        ledger.append(iter(records))
+    with forging(ledger) as forger:
+        for record in records:
+            forger.add(record)
+        forger.seal()
+    with pytest.raises(VerificationError, match=r"event 3: .*proof\.signature"):
+        ledger.audit()
+
+
 def test_the_first_bad_event_is_named_though_reading_runs_ahead(ledger, workers):
     with ledger:
         ledger.append(RECORDS)

@@ -79,10 +79,11 @@ def test_a_refusal_names_record_and_field_and_writes_nothing(ledger, record, fau
     assert snapshot(ledger.path) == before
 
 
-def test_no_genesis_or_seal_is_taken_from_outside(ledger):
+@pytest.mark.parametrize("given_as", [list, iter])
+def test_no_genesis_or_seal_is_taken_from_outside(ledger, given_as):
     for event in ledger.view().all_events():
         with pytest.raises(RefusedError, match="only the ledger itself"):
-            ledger.append([event.envelope])
+            ledger.append(given_as([event.envelope]))
 
 
 def test_a_record_in_the_most_and_longest_streams_still_has_a_readable_header(ledger):
