@@ -8,9 +8,7 @@ from decimal import Decimal
 from fractions import Fraction
 from typing import Literal, NamedTuple
 
-import orjson
-
-from ...ledger.format.canonical import Digest, canon, sha256
+from ...ledger.format.canonical import Digest, canon, sha256, sorted_json
 from ...ledger.records.campaign import ItemOutcome, ReportedItem
 from ...ledger.records.kya import CheckOutcome
 from ...ledger.records.result_tables import EXECUTION_WIDTH
@@ -109,6 +107,6 @@ def slots_digest(slots: Iterable[tuple[object, object]]) -> Digest:
 
 def _line_of(slot: tuple[object, object]) -> bytes:
     try:
-        return b"%b\n" % orjson.dumps(slot)
+        return sorted_json(slot) + b"\n"
     except TypeError:  # for a lone surrogate, which canonical JSON keeps
         return canon(slot) + b"\n"
