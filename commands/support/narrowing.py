@@ -50,6 +50,7 @@ class Narrowed(Shortcut):
         outline = outline_at(self.ledger, reader, name, file, saved)
         if outline.has_unknown_records or not outline.subjects:
             return reader.complete(self.needs)
+        reader.forget(name)
         return self._in_part(reader, outline, agent)
 
     def _agent(self, reader: StreamReader) -> str | None:

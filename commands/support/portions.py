@@ -13,7 +13,7 @@ from ...projections.evidence.subjects import Subject
 from .arguments import File
 from .narrowing import Narrowed
 
-VERSIONS_AT_ONCE = 50
+VERSIONS_AT_ONCE = 25
 
 
 def portions_of(

@@ -227,6 +227,11 @@ class StreamReader:
         """Yield streams that are checked like any other, and take no room in the view."""
         return self._admitted(names, {})
 
+    def forget(self, name: str) -> None:
+        """Make room. The stream is read again if it is needed."""
+        self._streams.pop(name, None)
+        self._opened = {e.seq: e for each in self._streams.values() for e in each.events}
+
     def _admitted(self, names: Sequence[str], opened: dict[int, Event]) -> Iterator[Stream]:
         authority = self.view.authority
         for _, stream in self._proven(names, opened):

@@ -8,10 +8,11 @@ from itertools import chain
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from tests.benchmarks.speed import field, measures
+from tests.benchmarks.speed import field, imports, measures, nightly
+from tests.benchmarks.speed.two_years import BUILDS
 from tests.ledger.support import ROOT
 
-PARTS = ("bulk", "single", "currency", "growth", "peers")
+PARTS = ("team", "imports", "bulk", "single", "currency", "growth", "peers")
 
 
 def plot(entrants, path):
@@ -36,6 +37,7 @@ def plot(entrants, path):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", choices=PARTS, action="append", help="default: all")
+    parser.add_argument("--builds", type=int, default=BUILDS, help="in the team's ledger")
     parser.add_argument("--rounds", type=int, default=3, help="of the bulk figures")
     parser.add_argument("--events", type=int, default=1_000_000, help="in the large ledger")
     parser.add_argument("--plot", type=Path, help="write a picture of us and the peers; needs bulk")
@@ -46,7 +48,10 @@ def main():
     # Not under /tmp, which may be memory, where a sync costs nothing.
     with TemporaryDirectory(dir=build) as folder:
         scratch, chosen, figures = Path(folder), flags.only or PARTS, []
+        os.environ["XDG_CACHE_HOME"] = str(scratch / "cache")
         parts = {
+            "team": nightly.two_years(scratch, flags.builds),
+            "imports": imports.large_imports(scratch),
             "bulk": measures.bulk(scratch, flags.rounds),
             "single": measures.single_append(scratch),
             "currency": measures.currency(scratch),
@@ -64,7 +69,7 @@ def main():
     for each in entrants:
         print(f"| {each.name} | {each.append:.2f} | {each.audit:.2f} | {each.checks} |")
     if flags.plot and "bulk" in chosen:
-        audit, append = (figure.value for figure in figures[:2])
+        audit, append = (figure.value for figure in figures if figure.unit == "V")
         plot([field.Entrant("kya-ledger", "signatures", append, audit), *entrants], flags.plot)
     print(f"\n{os.cpu_count()} cores; load average {os.getloadavg()[1]:.1f}")
     return 0 if all(figure.holds for figure in figures) else 1

@@ -3,13 +3,12 @@
 Both are whole processes, timed by the processor: storing the log durably is the disk's work.
 """
 
-import resource
 import shutil
 import sys
 
 from tests.benchmarks.speed import large_logs
 from tests.benchmarks.speed.measures import Figure
-from tests.benchmarks.speed.timing import KYA, Cost, process
+from tests.benchmarks.speed.timing import KYA, process, processor_cost
 
 ITEMS = 100_000
 
@@ -47,8 +46,8 @@ def large_imports(scratch, items=ITEMS):
         (folder := scratch / "large-import").mkdir()
         write(log := folder / name, items)
         process(KYA, "init", "--ledger", folder / "ledger")
-        bare = _processor_cost(sys.executable, "-c", bare_pass, log)
-        ours = _processor_cost(KYA, "import", log, "--agent", "bot", "--ledger", folder / "ledger")
+        bare = processor_cost(sys.executable, "-c", bare_pass, log)
+        ours = processor_cost(KYA, "import", log, "--agent", "bot", "--ledger", folder / "ledger")
         peaks[title], size = ours.mebibytes, log.stat().st_size / 2**20
         shutil.rmtree(folder)
         yield Figure(
@@ -67,14 +66,3 @@ def large_imports(scratch, items=ITEMS):
         100,
         "; ".join(f"{title} {peak:.0f}" for title, peak in peaks.items()),
     )
-
-
-def _processor_cost(*command):
-    before = _used_by_children()
-    peak = process(*command).mebibytes
-    return Cost(_used_by_children() - before, peak)
-
-
-def _used_by_children():
-    used = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return used.ru_utime + used.ru_stime

@@ -1,20 +1,16 @@
 """What a team does each night, and its auditor each year, at two years of builds and at a tenth."""
 
-import os
 import re
-import shutil
 import subprocess
 import time
 from collections import defaultdict
 from contextlib import contextmanager, nullcontext
-from pathlib import Path
 from statistics import median
 from urllib.request import urlopen
 
-from tests.benchmarks.speed.imports import _processor_cost as processor_cost
 from tests.benchmarks.speed.limit import limit_seconds
 from tests.benchmarks.speed.measures import Figure
-from tests.benchmarks.speed.timing import KYA, process
+from tests.benchmarks.speed.timing import KYA, process, processor_cost
 from tests.benchmarks.speed.two_years import AGENT, Team, version
 from tests.serving import serving
 
@@ -32,7 +28,7 @@ def two_years(scratch, builds):
 def figures(large, small):
     at, peaks = f"at {large.builds:,} builds", {}
     versus = f"{at}, to {small.builds:,}"
-    yield from _audits(large, small, at, versus, peaks)
+    yield from _audits(large, small, at, versus)
     for how, is_served in (("", False), (" through a server", True)):
         seen = _nights(large, small, is_served, peaks)
         for command in ("check", "import"):
@@ -42,16 +38,15 @@ def figures(large, small):
             check = seen["check", large.folder]
             yield _ratio(f"`kya diff`, to `kya check`, {at}", seen["diff", large.folder], check, 2)
             yield _ratio(f"An agent's page, to `kya check`, {at}", _pages(large), check, 2)
-    shutil.rmtree(Path(os.environ["XDG_CACHE_HOME"], "kya-ledger"))
-    peaks["a first check"] = process(*_check(large), "--ledger", large.folder / "ledger")
-    detail = "; ".join(
-        f"{name} {cost.mebibytes:.0f} MiB in {cost.seconds:.1f} s" for name, cost in peaks.items()
+    afresh = "env", f"XDG_CACHE_HOME={large.folder / 'new-cache'}"
+    peaks["check with no cache"] = process(
+        *afresh, *_check(large), "--ledger", large.folder / "ledger"
     )
-    peak = max(cost.mebibytes for cost in peaks.values())
-    yield Figure(f"Peak memory of any command {at}", peak, "MiB", "at most", 100, detail)
+    yield _peak(f"Peak memory of a night's commands {at}", peaks)
+    yield from _reports(large, at)
 
 
-def _audits(large, small, at, versus, peaks):
+def _audits(large, small, at, versus):
     per_build = {}
     for team in (small, large):
         there = ["--ledger", team.folder / "ledger"]
@@ -63,17 +58,39 @@ def _audits(large, small, at, versus, peaks):
     detail = f"{replay.seconds:.1f} against {audit.seconds:.1f} processor seconds"
     ratio = replay.seconds / audit.seconds
     yield Figure(f"`kya replay`, to the audit, {at}", ratio, "times", "at most", 3, detail)
-    peaks["replay with logs"] = process(KYA, "replay", head, *there)
     ours, theirs = per_build[large.folder], per_build[small.folder]
     detail = f"{ours * 1000:.1f} processor ms"
     yield Figure(
         f"`kya replay` of a build {versus}", ours / theirs, "times", "at most", 1.25, detail
     )
     rounds = [(limit_seconds(there[1]), process(KYA, "audit", *there)) for _ in range(3)]
-    peaks["audit"] = rounds[-1][1]
     share = median(limit / cost.seconds for limit, cost in rounds)
     detail = f"{median(cost.seconds for _, cost in rounds):.1f} s"
     yield Figure(f"Audit {at}", share, "of the limit", "at least", 0.5, detail)
+
+
+def _reports(team, at):
+    """These go through all the history, and the last two hold an answer that lists every run."""
+    with team.open() as ledger:
+        there, head = ["--ledger", ledger.path], ledger.view().head
+    gate = _check(team)[2:]
+    commands = {
+        "audit": ["audit"],
+        "history": ["history", AGENT],
+        "tables": ["export", "--format", "sqlite", "--out", team.folder / "tables.db"],
+        "replay with logs": ["replay", head],
+        "dossier": ["dossier", *gate, "--out", team.folder / "dossier"],
+    }
+    costs = {name: process(KYA, *words, *there) for name, words in commands.items()}
+    yield _peak(f"Peak memory of a report on all the history {at}", costs)
+
+
+def _peak(measure, costs):
+    detail = "; ".join(
+        f"{name} {cost.mebibytes:.0f} MiB in {cost.seconds:.1f} s" for name, cost in costs.items()
+    )
+    peak = max(cost.mebibytes for cost in costs.values())
+    return Figure(measure, peak, "MiB", "at most", 100, detail)
 
 
 def _nights(large, small, is_served, peaks):

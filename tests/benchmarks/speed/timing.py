@@ -1,6 +1,7 @@
 """Clocks: bare verification, a bare commit, and whole processes."""
 
 import json
+import resource
 import sqlite3
 import subprocess
 import sys
@@ -37,6 +38,18 @@ def process(*command):
     """Run a command that must succeed."""
     words = [sys.executable, "-S", "-c", _STOPWATCH, *map(str, command)]
     return Cost(*json.loads(subprocess.run(words, check=True, stdout=subprocess.PIPE).stdout))
+
+
+def processor_cost(*command):
+    """As `process`, in processor seconds, those of its workers included."""
+    before = _used_by_children()
+    peak = process(*command).mebibytes
+    return Cost(_used_by_children() - before, peak)
+
+
+def _used_by_children():
+    used = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return used.ru_utime + used.ru_stime
 
 
 def rate(count, work):
