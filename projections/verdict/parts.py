@@ -22,7 +22,7 @@ _END_OF_A_GROUP = re.compile(r"\.|::")
 class Parts:
     def __init__(self, runs: Sequence[PooledRun], requirement: TaskRequirement) -> None:
         self._runs = [each.weighed for each in runs if each.left_out in (None, "harmless")]
-        self._least = requirement.total_items if requirement.total_items > 1 else 0
+        self._least = requirement.total_items
 
     @property
     def unfinished(self) -> list[tuple[str, str]]:
@@ -36,12 +36,12 @@ class Parts:
 
     @property
     def are_too_few(self) -> bool:
-        return bool(self._least) and self.items_done < self._least
+        return self._least > 1 and self.items_done < self._least
 
     def times_relied_on(self) -> Iterator[str]:
-        """Yield when the runs ran that cannot age out without leaving a part undone."""
-        yield from (at for run, _, at in self._left_open if at and at < run.run.ages_from)
-        if self._least:
+        """With no part undone, yield the times of the runs whose ageing out would undo one."""
+        yield from (at for run, _, at in self._left_open if at < run.run.ages_from)
+        if self._least > 1:
             yield from sorted(self._done_at.values(), reverse=True)[self._least - 1 : self._least]
 
     @cached_property
@@ -65,7 +65,7 @@ class Parts:
         return found
 
     @cached_property
-    def _left_open(self) -> list[tuple[WeighedRun, Graded, str | None]]:
+    def _left_open(self) -> list[tuple[WeighedRun, Graded, str]]:
         """An eval may draw other items each time, so only tests are held to their ids."""
         return [
             (each, graded, self._made_up_at(each, graded))
@@ -74,12 +74,12 @@ class Parts:
             for graded in _without_result(each)
         ]
 
-    def _made_up_at(self, run: WeighedRun, graded: Graded) -> str | None:
+    def _made_up_at(self, run: WeighedRun, graded: Graded) -> str:
         """A file or class that does not load is one item, which its own tests later replace."""
         name = graded.item.id
         may_stand_in = graded.grade == "error" and not run.run.reached_its_end
         group = name.partition("::")[0] if may_stand_in else name
-        return self._done_at.get(name) or self._groups_done_at.get(group)
+        return self._done_at.get(name) or self._groups_done_at.get(group, "")
 
 
 def _without_result(run: WeighedRun) -> list[Graded]:

@@ -30,8 +30,8 @@ AREAS = {
         _in("ledger/log", "common_records"), _in("tests/ledger/log", "test_common_records")
     ),
     "pooled-rule": Area(
-        _in("projections/verdict", "pool", "pooling", "weighing", "counting"),
-        _in("tests/projections/verdict/pooled", "test_edges"),
+        _in("projections/verdict", "pool", "pooling", "weighing", "counting", "parts"),
+        _in("tests/projections/verdict/pooled", "test_edges", "test_parts"),
     ),
     "verdict": Area(
         _in("projections/verdict", "*"),
