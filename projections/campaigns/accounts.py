@@ -163,18 +163,16 @@ class Account:
         if not attempt.ending:
             return iter(())
         if attempt.ending not in self.judged:
-            self.judged[attempt.ending] = list(self._contradictions(attempt))
+            self.judged[attempt.ending] = list(self._contradictions(attempt, attempt.ending))
         return iter(self.judged[attempt.ending])
 
-    def _contradictions(self, attempt: Attempt) -> Iterator[Conflict]:
-        if not attempt.ending:
-            return
-        if len(self.chunks(attempt)) != len(attempt.ending.payload["items"]):
-            yield Conflict(attempt.ending, "it lists item results that are absent or not its own")
+    def _contradictions(self, attempt: Attempt, ending: Event) -> Iterator[Conflict]:
+        if len(self.chunks(attempt)) != len(ending.payload["items"]):
+            yield Conflict(ending, "it lists item results that are absent or not its own")
             return
         tables, evaluator = self.tables(attempt), self.evaluator
         if tables and (problem := self._why_not_one_run(attempt, tables)):
-            yield Conflict(attempt.ending, problem)
+            yield Conflict(ending, problem)
             return
         if not evaluator:
             return

@@ -162,8 +162,8 @@ class EarlierImport:
         return self._has_same_items and not (run.questions and adds_questions)
 
     def was_misread(self) -> bool:
-        """Whether this very run reads otherwise today, and not because it went on."""
-        if not (self.is_by_first_release and self.is_same_run) or self.holds_all():
+        """Whether a log that adds something is this very run read otherwise, and did not go on."""
+        if not (self.is_by_first_release and self.is_same_run):
             return False
         is_as_large = self.counts["planned"] == self.run.counts["planned"]
         return not (self._broke_off and is_as_large and not self._changes)
