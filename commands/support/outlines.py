@@ -1,6 +1,7 @@
 """Bring an agent's outline up to a head, from the one that was saved at an earlier head."""
 
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 import orjson
@@ -96,6 +97,7 @@ def _encoded(place: Place, outline: Outline) -> bytes:
     return orjson.dumps([place, *members, outline.signings], default=list)
 
 
+@lru_cache(maxsize=1)  # a page or a history reads several views at one head
 def _parsed(saved: bytes) -> tuple[Place, Outline]:
     place, states, has_unknown_records, subjects, last_plans, signings = orjson.loads(saved)
     return Place(*place), Outline(
