@@ -1,15 +1,14 @@
 """An engineer's questions: what changed between two builds, and since when."""
 
 from collections.abc import Iterable
+from functools import partial
 from itertools import chain
 
 from ...ledger.format.errors import RefusedError
 from ...ledger.ledger import Ledger
-from ...ledger.log.views import Needs, View
 from ...projections.answers.changes.diff import Diff, diff_needs, diff_of
 from ...projections.answers.changes.history import AgentHistory, history_of
 from ...projections.evidence.outline import Outline
-from ...projections.evidence.policy import Policy
 from ...projections.evidence.subjects import Subject
 from ..support.arguments import Document, File, as_policy, as_subject
 from ..support.narrowing import Narrowed
@@ -30,18 +29,14 @@ def diff(
     Without a policy, the records of every key that the ledger has granted count.
     """
     asked = as_subject(old), as_subject(new), None if policy is None else as_policy(policy)
-    return diff_of(ledger.view(narrowed_diff_needs(ledger, *asked), head=head, pin=pin), *asked)
+    needs = Narrowed(ledger, asked[1], diff_needs(*asked), partial(both_builds, *asked[:2]))
+    return diff_of(ledger.view(needs, head=head, pin=pin), *asked)
 
 
-def narrowed_diff_needs(ledger: Ledger, old: Subject, new: Subject, policy: Policy | None) -> Needs:
-    def choose(outline: Outline, _view: View, _agent: str) -> Iterable[str]:
-        named = outline.named_by(old), outline.named_by(new)
-        return chain(*named) if all(named) else outline.subjects  # for the refusal's words
-
-    needs, are_versions = diff_needs(old, new, policy), old.version and new.version
-    return (
-        Narrowed(ledger, new, needs, choose) if are_versions and old.agent == new.agent else needs
-    )
+def both_builds(old: Subject, new: Subject, outline: Outline, *_: object) -> Iterable[str]:
+    """A bare name may mean any build, and a refusal's words depend on what else there is."""
+    named = outline.named_by(old), outline.named_by(new)
+    return outline.with_their_builds(chain(*named)) if all(named) else outline.subjects
 
 
 def history(

@@ -35,6 +35,7 @@ from ...projections.render.html import blocks as b
 from ...projections.runtime.standing import RuntimeTrust
 from ...projections.runtime.writeback import Writeback, requests_of
 from ..operations import dossiers
+from ..operations.changes import both_builds
 from ..support.arguments import as_digest
 from .agent_views import builds_around, judged_in, with_whole_builds
 from .policy_files import given_policies, saved_policies
@@ -111,7 +112,9 @@ class Agents:
         old, new = (Subject(as_digest(query.get(name, ""), name)) for name in ("old", "new"))
         _, _, judged = self._judged(reading, agent_in(query, "id"), new.digest)
         policy = judged.worst.by.policy if judged.worst.by else None
-        view = reading.view(diff_needs(old, new, policy))
+        view = reading.narrowed(
+            judged.agent, diff_needs(old, new, policy), partial(both_builds, old, new)
+        )
         return diff_page(judged.agent, diff_of(view, old, new, policy).members)
 
     def _judged(

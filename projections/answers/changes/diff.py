@@ -7,7 +7,8 @@ from ....ledger.format.canonical import digest
 from ....ledger.format.errors import RefusedError
 from ....ledger.log.views import Needs, View
 from ....ledger.proofs.streams import agent_stream, subject_stream
-from ...evidence.builds import build_name
+from ...evidence.builds import build_name, manifests_of_build
+from ...evidence.documents import find_manifest
 from ...evidence.policy import Policy
 from ...evidence.results import Result
 from ...evidence.subjects import Subject
@@ -60,6 +61,8 @@ def diff_of(view: View, old: Subject, new: Subject, policy: Policy | None) -> Di
     reading.require_policy_fits([before.agent, after.agent])
     if before == after:
         raise RefusedError(f"both names mean the build {before.name}; give two different builds")
+    versions = (Subject(agent=each.agent, version=each.version) for each in (before, after))
+    reading.only_subjects = [name for each in versions for name in each.candidates(view)]
     runs = reading.runs([before, after])
     pairings = _pairings(reading, runs[before], runs[after])
     # Or every task would be new, and nothing could be worse.
@@ -82,12 +85,19 @@ def diff_of(view: View, old: Subject, new: Subject, policy: Policy | None) -> Di
 
 
 def _streams_of(view: View, subject: Subject) -> Iterator[str]:
+    """Ask for every subject of the version, and for those that are one build with any of them."""
+    if subject.digest:
+        yield (stream := subject_stream(subject.digest))
+        known = stream in view.streams and find_manifest(view, subject.digest)
+        if not (manifest := subject.manifest or known):
+            return
+        subject = Subject(agent=manifest["agent"]["id"], version=manifest["agent"]["version"])
     if not (subject.agent and subject.version):
         yield from subject.needs(view)
         return
-    yield agent_stream(subject.agent)
-    if agent_stream(subject.agent) in view.streams:
-        yield from map(subject_stream, subject.candidates(view))
+    yield (stream := agent_stream(subject.agent))
+    for each in subject.candidates(view).values() if stream in view.streams else ():
+        yield from map(subject_stream, manifests_of_build(view, each.claimed))
 
 
 def _meant(reading: TrustedReading, subject: Subject) -> Build:

@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 
 from kya import commands
+from kya.commands.support.starters import starter_manifest
 from kya.ledger import Ledger
 from kya.ledger.format.keys import SigningKey
 from kya.ledger.machine.keyfiles import KeyFolder
@@ -265,3 +266,15 @@ def test_an_export_replaces_no_file_of_the_users(kya, ran):
     kya("export", "--format", "csv", "--out", "mine", code=1)
     kya("export", "--format", "sqlite", "--out", "mine/items.csv", code=1)
     assert {each.name: each.read_text() for each in Path("mine").iterdir()} == {"items.csv": "mine"}
+
+
+def test_a_build_that_was_shipped_under_two_versions_can_be_compared(kya, ran):
+    ran("1", GOOD)
+    for hour, version in enumerate("23"):
+        manifest = starter_manifest("bot", hours_ago(9), version=version, model="mockllm/model")
+        manifest["system"]["artifactDigest"] = "a" * 64
+        Path("manifest.json").write_text(json.dumps(manifest))
+        log = inspect_log("log.json", hours_ago(3 - hour), GOOD)
+        kya("import", log, "--manifest", "manifest.json")
+    [task] = kya("diff", "bot@1", "bot@2", "--json").json["tasks"]
+    assert (task["old"]["counted"], task["new"]["counted"]) == (len(GOOD), len(GOOD))

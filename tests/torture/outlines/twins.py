@@ -143,7 +143,8 @@ class Twins(ExitStack):
         name = chance.choice([AGENT, other, subject])
         moment = chance.choice(moments)
         self.both("currency", lambda at: commands.currency(at, name, policy, **moment))
-        self.both("diff", lambda at: commands.diff(at, other, build))
+        newer = chance.choice([build, subject, AGENT])
+        self.both("diff", lambda at: commands.diff(at, other, newer))
         name, item = chance.choice([AGENT, other]), chance.choice([None, "item-00"])
         self.both("history", lambda at: commands.history(at, name, policy=policy, item=item))
         query = {"id": AGENT, "newer": chance.choice(["0", "0", "3", "9"])}
