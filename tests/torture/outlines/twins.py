@@ -10,6 +10,7 @@ from unittest.mock import patch
 from kya import commands
 from kya.commands.operations.amendments import correct
 from kya.commands.operations.keys import grant_key
+from kya.commands.support.starters import starter_manifest
 from kya.commands.ui.dashboard import Dashboard
 from kya.commands.ui.reopening import Reopener
 from kya.ledger import Ledger, RefusedError
@@ -77,11 +78,20 @@ class Twins(ExitStack):
         self.now = later(self.now, self._chance.choice([HOUR] * 6 + [DAY, DAY, 3 * DAY, 11 * DAY]))
         steps = [self.ship] * 5 + [self.rerun, self.rerun, self.import_again, self.add_reports]
         steps += [self.declare, self.report, self.resolve, self.resolve, self.correct]
+        steps += [self.ship_the_same_files]
         self._chance.choice(steps)()
 
     def ship(self):
         self._versions.append(f"v{len(self._versions)}")
         self._run(self._versions[-1])
+
+    def ship_the_same_files(self):
+        """Versions with one system are one build."""
+        self._versions.append(version := f"v{len(self._versions)}")
+        manifest = starter_manifest(AGENT, NOW, version=version, model="mockllm/model")
+        manifest["system"]["artifactDigest"] = self._chance.choice("ab") * 64
+        log = self._inspect_log(self._chance.choice(_SCORES), self.now)
+        self.both("import", lambda ledger: commands.import_log(ledger, log, manifest=manifest))
 
     def rerun(self):
         self._run(self._some_version())
