@@ -4,10 +4,9 @@ from typing import NamedTuple
 
 from ...ledger.format.canonical import Json
 from ...ledger.log.events import Event
-from ...ledger.proofs.streams import document_stream
 from ...ledger.records.kya import PROFILE, RECEIPT
 from ..evidence.builds import date_of, latest
-from ..evidence.documents import find_document, is_document
+from ..evidence.documents import document_events, find_document
 from .case import Case
 from .forms import Change, OtherChecksJson
 from .profile import ProfileCheck
@@ -74,5 +73,4 @@ def _policys_evaluator(case: Case) -> Json:
 
 
 def _document(case: Case, name: str) -> Json:
-    events = case.view.events(document_stream(name))
-    return next((event.payload for event in events if is_document(event, name)), {})
+    return next((event.payload for event in document_events(case.view, name)), {})

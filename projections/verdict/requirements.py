@@ -96,7 +96,7 @@ def _of_profile(case: Case, profile: ProfileCheck) -> RequirementResult:
     ran = bool(latest.selected) and latest.context.subject in case.build
     status: Status = "unmet" if ran and latest is profile.today else "absent"
     is_met = ran and profile.is_qualified
-    ending = planned.attempt.ending if ran and planned else None
+    ending = planned.attempt.ending if planned else None
     results = [run.results for run in case.runs if run.event is ending]
     outcomes = [(item.id, str(item.outcome)) for each in results for item in each.items]
     if ran and not outcomes:

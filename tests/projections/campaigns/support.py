@@ -6,6 +6,7 @@ from pathlib import Path
 
 from kya import commands
 from kya.commands import Run
+from kya.commands.operations.campaigns.campaigns import records_for
 from kya.commands.operations.imports.batches import ReadLog, record_logs
 from kya.commands.operations.imports.choices import ImportChoices
 from kya.commands.operations.imports.log_documents import manifest_for, profile_for
@@ -51,7 +52,7 @@ def logged(marks="CC", *, at=BEGAN, ids="i{}", executions="x{}", **members):
 
 
 def record(world, run, by="assessor", *, folder=None, **choices):
-    log = ReadLog(run, Path("log"), lambda: BytesIO(b"log"), folder)
+    log = ReadLog(run, Path("log"), lambda: BytesIO(run.run.encode()), folder)
     chosen = ImportChoices(**{"agent": "bot", "version": "1", **choices})
     return record_logs(world.ledger, [log], chosen, key(by)).taken[0].recorded
 
@@ -71,19 +72,21 @@ def origin_of(run):
     return {"format": run.format, "run": run.run, "series": run.series, "startedAt": run.started_at}
 
 
-def record_in_lists(world, run, kind=as_v1):
+def record_in_lists(world, run, kind=as_v1, *, is_late=False, claiming=()):
     evaluator = kind(PassRateEvaluator.of(run, 1))
-    writer = world.writer(campaign := plan_for(world, run, evaluator))
-    outcomes, items = {}, {}
+    campaign = plan_for(world, run, evaluator)
+    if is_late:
+        world.append({**world.latest("plan").payload, "afterTheFact": True})
+        campaign = world.latest("plan").record_digest
+    writer, outcomes, items = world.writer(campaign), {}, {}
     for name, check in run.checks.items():
         is_whole = not run.broke_off
         outcomes[name] = evaluator.outcome(name, check.population, check.counts, completed=is_whole)
         items[name] = [each.reported(None) for each in check.items]
-    found, attempt = Run(outcomes, items=items, imported=origin_of(run)), writer.start().attempt
-    if run.broke_off:
-        writer.error(attempt, run.broke_off, found)
-    else:
-        writer.finish(attempt, found)
+    signer = records_for(writer.account(), writer.start().attempt, key("assessor"))
+    found = Run(outcomes | dict(claiming), items=items, imported=origin_of(run))
+    status = "errored" if run.broke_off else "completed"
+    world.ledger.append(signer.ending(status, run.broke_off, found, run.ended_at))
     return campaign
 
 

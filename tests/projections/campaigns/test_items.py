@@ -9,7 +9,7 @@ from kya.commands.operations.campaigns.campaigns import records_for
 from kya.commands.operations.replay import campaign_summary
 from kya.ledger import digest, sign
 from kya.ledger.records.campaign import PASS_RATE_EVALUATOR
-from kya.projections.campaigns.items import population_digest, rated_outcome, tally
+from kya.projections.campaigns.items import ItemResult, population_digest, rated_outcome, tally
 from tests.ledger.support import hashed, key
 from tests.world import CHECKS, PASSING
 
@@ -76,3 +76,16 @@ def test_an_ending_cannot_borrow_item_results(world, fault):
     )
     (conflict,) = campaign_summary(world.ledger, campaign).json["conflicts"]
     assert "item results that are absent or not its own" in conflict["problem"]
+
+
+@pytest.mark.parametrize(
+    ("outcome", "judged"), [("skipped", "missing"), ("fail", "fail"), ("pass", "error")]
+)
+def test_a_threshold_passes_no_item_without_a_score(outcome, judged):
+    assert ItemResult("i", outcome).judged(Fraction(1, 2)) == judged
+
+
+def test_a_reported_item_keeps_its_details():
+    reported = ItemResult("i", "pass", 2, None, True, "x", 3, 0, 0).reported(None)
+    details = {"execution": "x", "earlierErrors": 3, "edited": True, "durationMs": 0, "costUsd": 0}
+    assert reported == {"id": "i", "epoch": 2, "outcome": "pass", **details}

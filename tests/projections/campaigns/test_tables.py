@@ -118,3 +118,24 @@ def test_tables_must_bear_out_the_receipts_and_the_plan(world, results, problem)
     world.ledger.append(ending)
     found = [each["problem"] for each in campaign_summary(world.ledger, campaign).json["conflicts"]]
     assert [problem in each for each in found] == ([True] if problem else [])
+
+
+def test_a_table_is_spelled_one_way_and_says_nothing_twice():
+    def columns(*cells, **members):
+        items = [ItemResult("i", outcome, 1, n and Decimal(n), **members) for outcome, n in cells]
+        [table] = packed(items)
+        return dict(list(table.items())[7:])
+
+    plain = ("pass", "1"), ("fail", "0"), ("pass", None), ("fail", None), ("error", None)
+    assert columns(*plain) == {"outcomes": "CIPFE"}
+    assert columns(*plain[:3], ("scored", "0")) == {"outcomes": "CIPS", "scores": ",,,0"}
+    assert columns(*[("scored", "0.5")] * 3)["scores"] == "0.5,0.5,0.5"
+    assert columns(*[("scored", "0.5")] * 4)["commonScores"] == ["0.5"]
+
+
+def test_a_whole_amount_comes_back_whole_and_a_table_may_fill_its_record(monkeypatch):
+    items = [ItemResult(name, "pass", duration_ms=3) for name in "ab"]
+    [table] = packed(items)
+    assert repr(items_in(table)[0].duration_ms) == "3"
+    monkeypatch.setattr("kya.projections.campaigns.tables.MAX_BYTES", len(canon(table)) + 4096)
+    assert packed(items) == [table]

@@ -4,7 +4,7 @@ import pytest
 
 from kya.commands import Run
 from kya.ledger import RefusedError, digest
-from kya.ledger.format.times import CLOCK_SKEW, later
+from kya.ledger.format.times import CLOCK_SKEW, DAY, later
 from kya.projections.verdict.incidents import is_misdated
 from tests.ledger.support import NOW, hashed
 from tests.projections.verdict.support import (
@@ -75,6 +75,16 @@ def test_a_report_is_misdated_only_beyond_the_skew(world):
     report = world.latest("incident")
     skewed = [later(report.payload["reportedAt"], -CLOCK_SKEW - more) for more in (0, 1)]
     assert [is_misdated(report, each) for each in skewed] == [False, True]
+
+
+def test_a_report_that_a_wrong_clock_dated_is_closed_for_kya_too(world):
+    world.run()
+    world.wait(DAY)
+    world.report()
+    world.wait(-DAY)
+    world.resolve()
+    verdict = world.currency()
+    assert (verdict.triggers, verdict.json["currency"]["triggers"]) == ([], [])
 
 
 def test_a_failure_that_a_pool_weighs_is_not_adverse_too(world):

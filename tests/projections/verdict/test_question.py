@@ -203,6 +203,7 @@ def test_an_exact_manifest_stands_for_itself_unless_only_other_checks_ran_on_it(
     ("other", "members"),
     [
         (elsewhere(build()), {}),
+        (build(harness="other"), {"observedAt": NOW}),
         (build(harness="other"), {"by": "stranger"}),
         (build(harness="other"), {"profileDigest": OTHER}),
         (build(harness="other"), {"evaluatorDigest": OTHER}),

@@ -2,13 +2,15 @@
 
 import pytest
 
+from kya import commands
 from kya.commands import Run
 from kya.commands.operations.campaigns.campaigns import records_for
 from kya.commands.support.starters import starter_profile, trust_anchor
 from kya.ledger import digest
-from kya.ledger.format.times import DAY, later
+from kya.ledger.format.times import DAY, HOUR, later
 from kya.ledger.records.campaign import PASS_RATE_EVALUATOR, PASS_RATE_EVALUATOR_V2
 from tests.ledger.support import hashed, key
+from tests.logs import junit_log
 from tests.projections.verdict.support import FAILING, build, imported, only, ran_loose, tasks
 from tests.requirements import requiring
 
@@ -49,7 +51,7 @@ def test_a_pool_names_its_terms_and_the_sources_of_its_whole_runs(world):
     assert only(world.currency(asked), "scorer") == ("match",)
     world.run()
     world.run(FAILING, source="fixture")
-    assert only(world.currency(tasks()), "runs", "sources") == (2, ["runtime"])
+    assert only(world.currency(tasks()), "runs", "sources", "passScore") == (2, ["runtime"], None)
 
 
 @pytest.mark.parametrize(
@@ -121,7 +123,7 @@ def test_other_checks_are_offered_once_they_ran_and_until_the_policys_own_run_la
     assert (changed(world, now=later(at, -1)), changed(world, now=at)) == (None, [])
     ran_loose(world, world.manifest, observedAt=at)
     assert changed(world) == []
-    world.run()
+    ran_loose(world, world.manifest, run="later")
     assert changed(world) is None
 
 
@@ -134,3 +136,20 @@ def test_checks_whose_profile_the_ledger_lacks_are_not_offered(world):
     records = records_for(writer.account(), attempt, signer)
     world.ledger.append(records.ending("completed", None, Run(FAILING), world.clock()))
     assert changed(world) is None
+
+
+def test_where_results_are_lacking_it_shows_what_lacks_them(world):
+    imported(world, "CI", log={"planned": 3})
+    assert len(only(world.currency(tasks(requiring(passRate="1/2"))), "notPassed")[0]) == 2
+    imported(world)
+    totals = [only(world.currency(tasks(requiring(totalItems=n))), "total") for n in (1, 3)]
+    assert totals == [(None,), ({"items": 2, "required": 3},)]
+
+
+def test_an_unfinished_part_is_shown_by_its_tests(world):
+    for skipped in (["test_gpu"], []):
+        world.wait(DAY)
+        log = junit_log(world.folder.parent / "run.xml", later(world.clock(), -HOUR), 1, 0, skipped)
+        commands.import_log(world.ledger, log, agent="bot", key=key("assessor"))
+    cause, shown = only(world.currency(tasks(requiring("pytest")), "bot"), "cause", "notPassed")
+    assert (cause, shown) == ("unfinished", [{"id": "app::test_gpu", "outcome": "skipped"}])

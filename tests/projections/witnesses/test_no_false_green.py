@@ -17,6 +17,7 @@ from kya.ledger.records.structure import HANDOVER
 from kya.projections.evidence.policy import Policy
 from kya.projections.render.text.verdicts import verdict_text
 from tests.ledger.support import keep_key, key, key_record, receipt
+from tests.projections.verdict.support import ran_loose, tasks
 from tests.witnessing import checkpoint_of, cosign, demand, gathered, record, witness_key, witnessed
 from tests.world import World
 
@@ -320,3 +321,16 @@ def test_a_branch_without_the_incident_cannot_borrow_the_cosignatures(
     world.append(payload)
     with pytest.raises(VerificationError):
         ask()
+
+
+def test_under_a_policy_of_tasks_a_later_pass_leaves_it_green(world, ledger):
+    witnessed(ledger, "w1", "w2")
+    world.run()
+    assert world.currency(tasks(witnesses=demand(2))).reliable
+
+
+def test_a_strangers_later_word_leaves_a_run_without_a_plan_green(world, ask):
+    ran_loose(world, world.manifest)
+    witnessed(world.ledger, "w1", "w2")
+    world.report(by="stranger")
+    assert ask().reliable

@@ -100,7 +100,7 @@ class _Trials:
 
     def __init__(self, mutants, most_tests):
         self._mutants, self._most_tests = mutants, most_tests
-        self._failure = self.result = None
+        self._failure = self._homes = self.result = None
         self._hits, self._misses = Counter(), Counter()
 
     def pytest_runtest_logreport(self, report):
@@ -114,7 +114,7 @@ class _Trials:
                 with suppress(ImportError):
                     import_module(name)
             gc.freeze()
-            self.result = {}
+            self.result, self._homes = {}, [item.path.name for item in session.items]
             for number, mutant in self._mutants.items():
                 likeliest = self._likeliest(number, noticing, seconds)[: self._most_tests(mutant)]
                 trial = partial(self._killer, number, session.items, likeliest)
@@ -150,7 +150,8 @@ class _Trials:
 
         def cost(place):
             odds = (1 + 4 * self._hits[mutant.file, place]) / (1 + self._misses[mutant.file, place])
-            return seconds[place] / rarity[place] / odds
+            is_its_own = self._homes[place] == f"test_{Path(mutant.file).name}"
+            return seconds[place] / rarity[place] / odds / (20 if is_its_own else 1)
 
         return sorted(noticing[number], key=cost)
 
