@@ -4,7 +4,7 @@ It is a function of the ledger at one head, whatever the policy. It only chooses
 every answer still comes from the proven records of the subjects that were chosen.
 """
 
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple
@@ -143,6 +143,14 @@ class Outline:
                 seen |= new
                 waiting += self._alike(*new)
         return found
+
+    def groups_of(self, subjects: Iterable[str]) -> Iterator[set[str]]:
+        """Yield each subject `with_their_builds`, and no group twice."""
+        settled = set[str]()
+        for subject in subjects:
+            if subject not in settled:
+                settled |= (group := self.with_their_builds([subject]))
+                yield group
 
     def _alike(self, *likenesses: str) -> list[str]:
         return [subject for each in likenesses for subject in self._by_likeness.get(each, ())]

@@ -15,7 +15,7 @@ from ...ledger.format.times import is_time, later, millis
 from ...ledger.log.events import Event
 from ...ledger.log.views import View
 from ...ledger.proofs.streams import LEDGER_STREAM, agent_stream, subject_stream
-from ..evidence.builds import date_of, grouped_by_build, manifests_of, signs_of_runs
+from ..evidence.builds import date_of, manifests_of, signs_of_runs
 from ..evidence.documents import documents_named_by
 from ..evidence.outline import Outline
 from ..evidence.subjects import Subject, is_measured
@@ -56,8 +56,8 @@ def subjects_at_stake(
     )
     if not first <= (known := manifests_of(view, agent)).keys():
         return first
-    builds = grouped_by_build({subject: each.claimed for subject, each in known.items()})
-    since = max(_appeared_by(view, list(build), question, now) for build in builds)
+    # Each group has a build that appeared no earlier, however its manifests are told apart.
+    since = max(_appeared_by(view, group, question, now) for group in outline.groups_of(known))
     if question.policy.has_profile:
         since = min(since, _last_measured(view, list(known), question, now))
     return outline.with_their_builds(outline.changed_since(since))  # 4
@@ -66,13 +66,10 @@ def subjects_at_stake(
 def clearances_in(case: Case, outline: Outline) -> Iterator[Clearance]:
     """Yield what a verdict has found of the other builds in its view."""
     blocked = {*case.build, *(each for build in other_builds_falling_short(case) for each in build)}
-    settled, now = set[str](), millis(case.now)
+    now = millis(case.now)
     ages = {0, case.policy.max_evidence_age, *(each.max_age for each in case.policy.tasks)}
     of_agent = {agent_stream(case.manifest["agent"]["id"])}  # it grows with every other build
-    for subject in case.agent:
-        if subject in settled:
-            continue
-        settled |= (together := outline.with_their_builds([subject]))
+    for together in outline.groups_of(case.agent):
         if blocked.isdisjoint(together):
             events = [e for each in together for e in case.view.events(subject_stream(each))]
             streams = {name for event in events for name in event.header.streams}
@@ -91,9 +88,9 @@ def _times_in(events: list[Event]) -> set[int]:
     return {millis(time) for time in map(bytes.decode, found) if is_time(time)}
 
 
-def _appeared_by(view: View, build: list[str], question: Question, now: str) -> str:
-    """Return a time at or after which this build both appeared and ran by a trusted key's word."""
-    heard = list(signs_of_runs(view, build, lambda event: question.hears(view, event), now))
+def _appeared_by(view: View, group: set[str], question: Question, now: str) -> str:
+    """Return a time at or after which one of its builds appeared, and a trusted key ran it."""
+    heard = list(signs_of_runs(view, group, lambda event: question.hears(view, event), now))
     return min(map(date_of, heard)) if any(map(question.policy.trusts, heard)) else _EVER
 
 

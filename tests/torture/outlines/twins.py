@@ -191,10 +191,10 @@ class Twins(ExitStack):
 
 @contextmanager
 def _same_salts(seed):
-    with (
-        patch("os.urandom", Random(seed).randbytes),
-        patch("secrets.token_bytes", Random(seed).randbytes),
-    ):
+    def salt(size):
+        return Random(seed).randbytes(size)
+
+    with patch("os.urandom", salt), patch("secrets.token_bytes", salt):
         yield
 
 
