@@ -32,11 +32,24 @@ def accepted_changes(
         raise RefusedError(f"the policy does not require the task {task}; it has {names or 'none'}")
     changes = [(required, _change(required, standing)) for required, standing in chosen]
     if changes := [each for each in changes if each[1]["questions"] or each[1]["checks"]]:
+        _require_sets_apart([change for _, change in changes])
         return changes
     raise RefusedError(
         f"nothing to accept: {build} has no newer whole run of {task or 'a required task'} "
         "under other questions or checks, by a key that the policy trusts"
     )
+
+
+def _require_sets_apart(changes: Sequence[AcceptedJson]) -> None:
+    """Or two sets of a task's questions would become one, and the other be required no longer."""
+    replaced: dict[tuple[str, str | None, str], str] = {}
+    for each in changes:
+        new, old, task = each["questions"], each["questionsBefore"], (each["task"], each["scorer"])
+        if new and old and replaced.setdefault((*task, new["questions"]), old) != old:
+            raise RefusedError(
+                f"several sets of questions of {each['task']} have no run, and nothing tells "
+                "which is replaced; edit the policy, or `kya policy draft` a new one"
+            )
 
 
 def _change(required: TaskTerms | None, standing: RequirementJson) -> AcceptedJson:

@@ -33,13 +33,15 @@ class TaskResults:
     """Every planned item of one task, as one scorer judged it.
 
     `threshold` is set if the outcomes were made with the assessor's own threshold. `are_checks`
-    tells that there are no item results, and that the items are the receipts' checks.
+    tells that there are no item results, and that the items are the receipts' checks. `settings`
+    is a digest of the task's arguments and scorers, which a change of its dataset leaves alone.
     """
 
     task: str
     scorer: str | None
     items: Sequence[ItemResult]
     questions: str | None = None
+    settings: str | None = None
     threshold: Fraction | None = None
     are_checks: bool = False
     are_tests: bool = False
@@ -69,6 +71,7 @@ def _of_tables(
             scorer=scorer,
             items=items,
             questions=evaluator.questions,
+            settings=evaluator.task_digest,
             are_tests=evaluator.format == "junit",
             size_is_own_word=is_own_word,
         )

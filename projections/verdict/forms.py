@@ -132,6 +132,7 @@ class PoolJson(TypedDict):
     runsLeftOut: int
     runList: list[RunJson]
     otherQuestions: OtherQuestionsJson | None
+    questionSet: NotRequired[str]  # where the policy requires several of this task
 
 
 class RequirementJson(TallyJson):

@@ -36,7 +36,9 @@ class Pool:
         self, requirement: TaskRequirement, runs: Iterable[TaskRun], policy: Policy, now: str
     ) -> None:
         self.requirement = requirement
-        of_task = [run for run in runs if _is_of_task(run, requirement, now)]
+        self.other_sets = _other_sets(requirement, policy)
+        own = (run for run in runs if run.results.questions not in self.other_sets)
+        of_task = [run for run in own if _is_of_task(run, requirement, now)]
         taken = (run.results for run in of_task if not exclusion(run, requirement, policy))
         self.scorers = sorted({each.scorer or "" for each in taken if not each.are_checks})
         self.is_ambiguous = not requirement.scorer and len(self.scorers) > 1
@@ -135,6 +137,13 @@ class Pool:
         return later(
             min([each.run.ran_at, *self.parts.times_relied_on()]), self.requirement.max_age
         )
+
+
+def _other_sets(requirement: TaskRequirement, policy: Policy) -> set[str | None]:
+    """Return the task's other sets of questions, whose runs have requirements of their own."""
+    task = requirement.task, requirement.scorer, requirement.by
+    sets = {each.questions for each in policy.tasks if (each.task, each.scorer, each.by) == task}
+    return sets - {requirement.questions, None} if requirement.questions else set()
 
 
 def _is_of_task(run: TaskRun, requirement: TaskRequirement, now: str) -> bool:

@@ -126,7 +126,7 @@ def _pool_json(pool: Pool) -> PoolJson:
     fall = pool.collapse if cause == "collapse" else None
     is_weighed = confidence and pool.counted
     whole = [each.run for each in pool.counted if each.weighed.is_whole]
-    return {
+    found: PoolJson = {
         "cause": cause,
         "passScore": None if score is None else str(score),
         "confidence": None if confidence is None else str(confidence),
@@ -151,6 +151,9 @@ def _pool_json(pool: Pool) -> PoolJson:
         "runList": list(map(_run_json, pool.runs[-_MAX_LISTED:])),
         "otherQuestions": _other_questions(pool),
     }
+    if pool.other_sets and requirement.questions:
+        found["questionSet"] = requirement.questions
+    return found
 
 
 def _run_json(each: PooledRun) -> RunJson:
@@ -168,6 +171,8 @@ def _run_json(each: PooledRun) -> RunJson:
 
 def _other_questions(pool: Pool) -> OtherQuestionsJson | None:
     """Describe the newest finished run that could count, if it asked other questions."""
+    if pool.other_sets and any(each.weighed.is_whole for each in pool.counted):
+        return None  # what changed is another of the task's sets
     taken = (each for each in reversed(pool.runs) if each.left_out in (None, "harmless"))
     newest = next((each for each in taken if each.run.reached_its_end), None)
     if not newest or "questions" not in newest.weighed.flaws or not newest.run.results.questions:

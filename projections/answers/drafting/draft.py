@@ -3,7 +3,8 @@
 1. Only runs by keys that the ledger has granted count, and their signers are trusted as `self`.
 2. Each task and scorer of the build is required. One that never reached its end is too.
 3. Its largest finished run, the newest among equals, gives the size and the questions. Runs of
-   tests that share none with it are the task's other parts, which are required too.
+   tests that share none with it are the task's other parts, which are required too. So is
+   an eval that also asked other questions under other settings, such as another language.
 4. Tests and a profile's checks must all pass. An eval must reach the wished rate.
 5. The tests that this run skipped may be skipped again, each by name.
 6. A build with no such run, but with a claim or recordings, must have verified runtime evidence.
@@ -66,7 +67,7 @@ def draft(view: View, subject: Subject, bar_given: GivenBar, now: str) -> DraftJ
         "agent": case.manifest["agent"]["id"],
         "build": build,
         "signers": _signers(view, runs),
-        "tasks": [_task(run, _finished_like(run, runs), bar_given, now) for run in models],
+        "tasks": [_task(run, _finished_like(run, runs, models), bar_given, now) for run in models],
         "observers": observers,
     }
 
@@ -95,8 +96,19 @@ def _models(runs: Sequence[TaskRun], now: str) -> list[TaskRun]:
     finished = {run.results.task for run in runs if run.reached_its_end}
     usable = [run for run in runs if run.reached_its_end or run.results.task not in finished]  # 2
     usable.sort(key=lambda run: (not _is_too_old(run, now), _size(run.results), run.ran_at))  # 3
-    best = {(run.results.task, run.results.scorer or ""): run for run in usable}
-    return [best[each] for each in sorted(best)]
+    by_task: dict[tuple[str, str], list[TaskRun]] = {}
+    for run in reversed(usable):
+        models = by_task.setdefault((run.results.task, run.results.scorer or ""), [])
+        if all(_is_another_set(run, model, now) for model in models):
+            models.append(run)
+    return [model for each in sorted(by_task) for model in by_task[each]]
+
+
+def _is_another_set(run: TaskRun, model: TaskRun, now: str) -> bool:
+    """Other questions under the same settings are one dataset before and after a change."""
+    ours, theirs = run.results, model.results
+    are_apart = len({ours.questions, theirs.questions} - {None}) == 2
+    return are_apart and ours.settings != theirs.settings and not _is_too_old(run, now)
 
 
 def _task(run: TaskRun, alike: Sequence[TaskRun], bar_given: GivenBar, now: str) -> DraftedTask:
@@ -136,13 +148,17 @@ def _task(run: TaskRun, alike: Sequence[TaskRun], bar_given: GivenBar, now: str)
     }
 
 
-def _finished_like(model: TaskRun, runs: Iterable[TaskRun]) -> list[TaskRun]:
-    own = model.results
-    return [
-        run
-        for run in runs
-        if run.reached_its_end and (run.results.task, run.results.scorer) == (own.task, own.scorer)
-    ]
+def _finished_like(
+    model: TaskRun, runs: Iterable[TaskRun], models: Sequence[TaskRun]
+) -> list[TaskRun]:
+    """Leave out those that another of the `models` stands for."""
+
+    def is_of_task(run: TaskRun) -> bool:
+        return (run.results.task, run.results.scorer) == (model.results.task, model.results.scorer)
+
+    others = {each.results.settings for each in models if each is not model and is_of_task(each)}
+    finished = (run for run in runs if run.reached_its_end and is_of_task(run))
+    return [run for run in finished if run.results.settings not in others]
 
 
 def _parts(model: TaskRun, alike: Sequence[TaskRun], now: str) -> list[TaskResults]:

@@ -12,7 +12,7 @@ from ..dossier.verdict_page import UNPINNED, standing
 from ..dossier.words import aside, badge, bounded, count, in_words, moment
 from ..html import blocks as b
 from ..text.remarks import remarks
-from ..text.requirements import requirement_name
+from ..text.requirements import requirement_label
 
 _RESULTS_SHOWN = 4
 _ORIGINS = {"given": "your policy ", "saved": "its saved policy ", "planned": ""}
@@ -143,7 +143,7 @@ def _results(verdict: VerdictJson) -> b.Inline:
             lines.append(bounded(report["score"]))
         else:
             rate = f"{each['passed']:,} of {each['counted']:,}" if each["counted"] else "no results"
-            lines.append(b.Aside(f"{requirement_name(each)}: {rate}"))
+            lines.append(b.Aside(f"{requirement_label(each)}: {rate}"))
     more = len(ranked) - len(lines)
     is_synthetic = report is not None and report["evidenceMode"] in ("fixture", "mixed")
     return (

@@ -5,13 +5,13 @@ from collections.abc import Iterator
 from ...verdict.forms import VerdictJson
 from ..dossier.words import in_words, with_code
 from ..html import blocks as b
-from ..text.requirements import remedy, requirement_name
+from ..text.requirements import remedy, requirement_label
 
 
 def ways_out(verdict: VerdictJson) -> Iterator[b.Section]:
     accept = f"kya policy accept POLICY --subject {verdict['build']}"
     ways = [
-        (requirement_name(each), with_code(words))
+        (requirement_label(each), with_code(words))
         for each in verdict["requirements"]
         if (words := remedy(each, "POLICY", accept))
     ]

@@ -9,7 +9,14 @@ from ...evidence.builds import UNSPECIFIED
 from ...verdict.forms import RequirementJson, Status
 from ...verdict.weighing import Grade
 from ..html import blocks as b
-from ..text.requirements import HEADINGS, findings, percent, requirement_name, requirement_row
+from ..text.requirements import (
+    HEADINGS,
+    findings,
+    percent,
+    qualifiers,
+    requirement_label,
+    requirement_row,
+)
 from ..text.rereadings import replayed_words
 from .words import Signers, aside, cite, count, moment, signer
 
@@ -38,9 +45,10 @@ def requirements_table(requirements: Sequence[RequirementJson], *, is_yes: bool)
     for each in requirements:
         _, *figures, status = requirement_row(each)
         tone = _TONES[each["status"]] if is_yes or each["status"] != "met" else "plain"
-        rows.append(((each["task"], aside(each["scorer"])), *figures, b.Badge(status, tone)))
+        which = ", ".join(filter(None, [each["scorer"], *qualifiers(each)]))
+        rows.append(((each["task"], aside(which)), *figures, b.Badge(status, tone)))
     notes = [
-        f"{requirement_name(each)}: {text}."
+        f"{requirement_label(each)}: {text}."
         for each in requirements
         for text in findings({**each, "notPassed": []})  # those have a section of their own
     ]

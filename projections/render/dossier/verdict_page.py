@@ -10,7 +10,7 @@ from ..html import blocks as b
 from ..text.dossiers import answer_of
 from ..text.layout import first_few
 from ..text.remarks import remarks
-from ..text.requirements import requirement_name
+from ..text.requirements import requirement_label
 from ..text.verdicts import verdict_words
 from .assessment_page import decision, figures, objections, synthetic
 from .tasks_page import requirements_table
@@ -85,7 +85,7 @@ def meaning(ledger: LedgerDossier) -> b.Section:
 
 def _in_a_sentence(dossier: Dossier, ledger: LedgerDossier) -> str:
     build, requirements = build_name({**ledger["manifest"]}), ledger.get("requirements", [])
-    short = [requirement_name(each) for each in requirements if each["status"] != "met"]
+    short = [requirement_label(each) for each in requirements if each["status"] != "met"]
     said = [f"This is about {build}."]
     if short:
         said.append(f"It has not shown that it meets the bar for {first_few(short)}.")

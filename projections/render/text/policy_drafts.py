@@ -1,5 +1,6 @@
 """A draft as the TOML that its reader goes on to edit, and as what the command says of it."""
 
+from collections import Counter
 from collections.abc import Iterator
 from decimal import Decimal
 from fractions import Fraction
@@ -52,10 +53,18 @@ def draft_lines(draft: DraftJson, out: str) -> Iterator[str]:
         return
     yield f"Wrote {out} from {draft['build']}, with {len(draft['tasks'])} requirement(s)."
     yield ""
-    yield from indented(table([("task", "items", "its run", "bar"), *map(_row, draft["tasks"])]))
+    tasks, sets_of = draft["tasks"], Counter(map(_name, draft["tasks"]))
+    labels = [
+        f"{_name(task)}, set {task['questions']:.6}" if sets_of[_name(task)] > 1 else _name(task)
+        for task in tasks
+    ]
+    yield from indented(table([("task", "items", "its run", "bar"), *map(_row, labels, tasks)]))
     yield ""
-    for task in draft["tasks"]:
-        yield from (f"{_name(task)}: {note}." for note in _notes(task))
+    for label, task in zip(labels, tasks, strict=True):
+        yield from (f"{label}: {note}." for note in _notes(task))
+    for name, sets in sets_of.items():
+        if sets > 1:
+            yield f"{name}: each of its {sets} sets of questions is required."
     if any(task["miss"] for task in draft["tasks"]):
         yield "Those chances take items as independent. Reruns are pooled, which lowers them."
     for signer in draft["signers"]:
@@ -114,10 +123,10 @@ def _requirement(task: DraftedTask) -> Iterator[str]:
         yield f"# {task['skipped']} item(s) were skipped. A run counts only if may_skip has them."
 
 
-def _row(task: DraftedTask) -> tuple[str, ...]:
+def _row(label: str, task: DraftedTask) -> tuple[str, ...]:
     result = f"{task['passed']} of {task['counted']}" if task["counted"] else "-"
     size = task["totalItems"] or task["minItems"] or "-"
-    return _name(task), str(size), result, percent(Fraction(task["passRate"]))
+    return label, str(size), result, percent(Fraction(task["passRate"]))
 
 
 def _notes(task: DraftedTask) -> Iterator[str]:

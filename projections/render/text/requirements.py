@@ -59,9 +59,15 @@ def requirement_name(each: RequirementJson | OtherTaskJson) -> str:
 
 
 def requirement_label(each: RequirementJson) -> str:
-    """One task may be required of the vendor and of a lab, and those must read apart."""
-    by = each["pool"] and each["pool"]["by"]
-    return f"{requirement_name(each)}, {by} runs" if by else requirement_name(each)
+    return ", ".join([requirement_name(each), *qualifiers(each)])
+
+
+def qualifiers(each: RequirementJson) -> Iterator[str]:
+    """One task may be required twice, as of the vendor and of a lab, and those must read apart."""
+    if (pool := each["pool"]) and "questionSet" in pool:
+        yield f"set {pool['questionSet'][:6]}"
+    if pool and pool["by"]:
+        yield f"{pool['by']} runs"
 
 
 def requirement_row(each: RequirementJson) -> tuple[str, ...]:

@@ -6,7 +6,7 @@ from ...answers.second_opinion import objection
 from ...answers.universes.answers import ComparedUniverses, ListedUniverses, ShownUniverse
 from ...answers.universes.forms import DifferenceJson, UniverseJson
 from .layout import completeness, head_row, indented, short, table
-from .requirements import HEADINGS, findings, requirement_name, requirement_row
+from .requirements import HEADINGS, findings, requirement_label, requirement_row
 from .verdicts import blockers
 
 _CAUSES_SHOWN = 5
@@ -110,7 +110,7 @@ def _reasons(universe: UniverseJson) -> Iterator[str]:
     if universe["assessment"]:
         yield from blockers(universe["assessment"])
     for each in requirements:
-        yield from (f"{requirement_name(each)}: {text}" for text in findings(each))
+        yield from (f"{requirement_label(each)}: {text}" for text in findings(each))
     yield from (f"{each['id']}: {each['detail']}" for each in universe["triggers"] or ())
 
 

@@ -108,6 +108,57 @@ def test_a_draft_says_that_it_does_not_require_a_tasks_other_questions(kya):
     assert "asked 1 other set(s) of questions, which are not required" in said
 
 
+def in_languages(kya, version, **runs):
+    """Each language has its scores, and perhaps after a colon the edition of its questions."""
+    logs = []
+    for n, (language, run) in enumerate(runs.items()):
+        scores, _, edition = run.partition(":")
+        at, settings = hours_ago(8 - int(version) - n / 10), {"task_args": {"language": language}}
+        asked = {"asking": f"{language} {edition}", "planned": 10, **settings}
+        logs.append(inspect_log(f"{language}{version}.json", at, scores, **asked))
+    kya("import", *logs, *AGENT, "--agent-version", version)
+    return "check", "--subject", f"bot@{version}", "--policy", "new.toml", "--pin", "gate.pin"
+
+
+@pytest.fixture
+def bilingual(kya):
+    gate = in_languages(kya, "2", en="C" * 10, fr="C" * 10)
+    said = kya("policy", "draft", *AGENT, "--pass-rate", "0.85", "--out", "new.toml").out
+    assert "refunds (match): each of its 2 sets of questions is required" in said
+    assert "not required" not in said
+    assert "left out:" not in kya(*gate).out
+
+
+@pytest.mark.parametrize("french", [{"fr": "CC"}, {}])
+def test_a_task_that_is_run_in_two_languages_needs_both(kya, bilingual, french):
+    gate = in_languages(kya, "3", **french, en="C" * 10)
+    said = kya(*gate, code=2).out
+    assert sorted(re.findall(r"set \w{6} .* (met|absent)\n", said)) == ["absent", "met"]
+    assert "policy accept" not in said
+
+
+def test_a_failure_counts_against_its_own_language(kya, bilingual):
+    gate = in_languages(kya, "3", fr="CCCCCIIIII", en="C" * 10)
+    found = kya(*gate, "--json", code=2).json["requirements"]
+    assert sorted((each["passed"], each["status"]) for each in found) == [(5, "unmet"), (10, "met")]
+    kya("dossier", *gate[1:], "--out", "dossier")
+    assert Path("dossier/dossier.md").read_text().count("| refunds (match, set ") == 2
+
+
+def test_accepting_one_languages_new_questions_keeps_the_other_required(kya, bilingual):
+    gate = in_languages(kya, "3", fr="C" * 10, en=f"{'C' * 10}:revised")
+    kya(*gate, code=2)
+    kya("policy", "accept", "new.toml", "--subject", "bot@3")
+    kya(*gate)
+    kya(*in_languages(kya, "4", en=f"{'C' * 10}:revised"), code=2)
+
+
+def test_new_questions_cannot_be_accepted_in_place_of_two_sets(kya, bilingual):
+    in_languages(kya, "3", en=f"{'C' * 10}:revised")
+    said = kya("policy", "accept", "new.toml", "--subject", "bot@3", code=1).err
+    assert "nothing tells which is replaced" in said
+
+
 def test_a_draft_from_the_first_release_says_that_it_holds_no_questions(kya, first_release):
     then = "--ledger", "imports", "--now", "2026-12-28T00:00:00Z"
     draft = "policy", "draft", "--agent", "inspect", "--out", "old.toml", *then
