@@ -1,6 +1,7 @@
 """One attempt's item results, whichever records hold them."""
 
 from dataclasses import replace
+from fractions import Fraction
 
 import pytest
 
@@ -8,6 +9,7 @@ from kya.commands import Run
 from kya.commands.operations.campaigns.campaigns import records_for
 from kya.commands.operations.replay import campaign_summary
 from kya.ledger import digest
+from kya.projections.campaigns.receipt_terms import ReceiptTerms
 from tests.ledger.support import key
 from tests.projections.campaigns.support import (
     BROKEN,
@@ -69,3 +71,9 @@ def test_tables_must_be_all_that_an_attempt_holds_and_of_its_plans_checks(world,
     world.append({**ending["payload"], "items": names})
     [conflict] = campaign_summary(world.ledger, campaign).json["conflicts"]
     assert said in conflict["problem"]
+
+
+def test_scores_are_judged_again_by_the_plans_threshold(world):
+    campaign = record(world, logged("55"), terms=ReceiptTerms(pass_score=Fraction(1, 2))).campaign
+    found = campaign_summary(world.ledger, campaign).json
+    assert (found["conflicts"], found["attempts"][0]["items"]["pass"]) == ([], 2)

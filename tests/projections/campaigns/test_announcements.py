@@ -11,7 +11,6 @@ from tests.ledger.support import hashed, key
 from tests.projections.campaigns.support import account_of, logged, origin_of, record
 from tests.projections.verdict.support import only, tasks
 from tests.requirements import requiring
-from tests.world import PASSING
 
 TEAM = [key("assessor").public, key("reviewer").public]
 
@@ -54,7 +53,8 @@ def test_one_key_announces_first_imports_and_closes(world, ahead, importer, clos
 
 
 def test_an_announcement_that_was_committed_after_the_import_covers_nothing(world):
-    campaign = ran(world, ahead=5 * SECOND)
+    at = later(world.clock(), 5 * SECOND)  # the start then gets this time too
+    campaign = record(world, logged(at=at, ended_at=at)).campaign
     close(world, announce(world))
     assert is_late(world, campaign)
 
@@ -71,7 +71,7 @@ def test_a_plan_that_calls_itself_late_announces_nothing(world):
 def test_other_attempts_and_names_of_no_import_change_nothing(world):
     writer = world.writer(announced := announce(world, 5))
     writer.start("a-002")
-    writer.finish(writer.start("a-003").attempt, Run(PASSING))
+    writer.error(writer.start("a-003").attempt, "the sandbox died")
     no_import = world.latest("attempt-end").record_digest
     campaign = ran(world)
     ending = world.latest("attempt-end").record_digest

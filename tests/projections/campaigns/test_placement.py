@@ -203,3 +203,22 @@ def test_of_many_builds_an_import_reads_those_that_can_place_it(world, tmp_path,
     usual = logged(), logged(**BROKEN), logged(questions=None)
     assert list(map(read_for, usual)) == ["24"] * 3
     assert read_for(logged(questions=None, **BROKEN)) == read_for(logged(series="1")) == "124"
+
+
+@pytest.mark.parametrize(("marks", "is_v1"), [("CI", False), ("CCI", True)])
+def test_a_new_reading_never_shares_the_evaluator_of_the_one_that_it_corrects(world, marks, is_v1):
+    record_in_lists(world, logged(format="junit"))
+    assert record(world, logged(marks, format="junit")).evaluator.is_v1 == is_v1
+
+
+def test_only_a_run_that_broke_off_before_its_questions_takes_the_last_ones(world):
+    record(world, logged())
+    runs = {"questions": None}, {"questions": hashed(1), **BROKEN}, {"questions": None, **BROKEN}
+    found = [record(world, apart(str(n), **each)).evaluator for n, each in enumerate(runs)]
+    assert [each.questions for each in found] == [None, hashed(1), hashed(1)]
+
+
+def test_a_manifest_that_was_given_is_not_swapped_for_one_like_it(world):
+    record(world, logged())
+    given = manifest_for(logged(), "bot", "1", later(BEGAN, -1))
+    assert record(world, apart("next"), manifest=given).manifest == given

@@ -142,7 +142,8 @@ def test_without_its_log_it_says_why_and_compares_no_item(world):
 def test_only_a_verified_correction_by_the_plans_own_keys_counts(world, monkeypatch):
     campaign, ending = record(world, logged()).campaign, world.latest("attempt-end")
     world.correct(ending.seq, by="stranger")
-    assert not signed(world, campaign).held_to(logged("II"))["corrected"]
+    found = signed(world, campaign).held_to(logged("II"))
+    assert (found["corrected"], found["items"]) == (False, 2)
     world.correct(ending.seq)
     found, checked = signed(world, campaign), []
     monkeypatch.setattr(Event, "verify", lambda event: checked.append(event.seq))

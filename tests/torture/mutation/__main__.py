@@ -25,12 +25,12 @@ _TESTS_FOR_A_LISTED_MUTANT = 5
 def files_of(area):
     """A file belongs to the first area that names it."""
     earlier = takewhile(lambda other: other != area, AREAS)
-    taken = {file for other in earlier for file in _named_by(other)}
-    return [file for file in _named_by(area) if file not in taken]
+    taken = {file for other in earlier for file in _named_by(AREAS[other].sources)}
+    return [file for file in _named_by(AREAS[area].sources) if file not in taken]
 
 
-def _named_by(area):
-    paths = (path for pattern in AREAS[area].sources for path in sorted(ROOT.glob(pattern)))
+def _named_by(patterns):
+    paths = (path for pattern in patterns for path in sorted(ROOT.glob(pattern)))
     return [str(path.relative_to(ROOT)) for path in paths]
 
 
@@ -61,7 +61,7 @@ def try_area(area, files, most_tests):
         return _TESTS_FOR_A_LISTED_MUTANT if all_excused else most_tests
 
     with TemporaryDirectory(prefix="kya-mutation-") as folder:
-        tried = try_mutants(Path(folder).resolve(), files, AREAS[area].tests, effort)
+        tried = try_mutants(Path(folder).resolve(), files, _named_by(AREAS[area].tests), effort)
     counts = Counter(killed=sum(killed for _, killed in tried))
     for file in dict.fromkeys(mutant.file for mutant, _ in tried):
         own = [(mutant, killed) for mutant, killed in tried if mutant.file == file]

@@ -38,6 +38,11 @@ AREAS = {
         (
             *_in("tests/projections/verdict", "test_kya_triggers", "test_own_triggers"),
             *_in("tests/projections/verdict", "test_history", "test_pool", "test_question"),
+            *_in("tests/projections/verdict", "test_answer", "test_at_stake", "test_grounds"),
+            *_in("tests/projections/verdict", "test_remarks", "test_requirements", "test_runs"),
+            *_in("tests/commands", "cli/test_builds", "operations/test_rules"),
+            "tests/frozen/test_rules_1.py",
+            "tests/projections/campaigns/test_announcements.py",
             "tests/projections/runtime/test_detection.py",
             "tests/projections/witnesses",
         ),
@@ -49,11 +54,12 @@ AREAS = {
     "campaigns": Area(
         _in("projections/campaigns", "*"),
         (
-            "tests/projections/campaigns",
-            "tests/commands/operations/campaigns/test_campaigns.py",
-            "tests/commands/operations/test_replay.py",
-            "tests/commands/operations/transparency/test_slices.py",
-            "tests/projections/verdict/test_own_triggers.py",
+            "tests/projections/campaigns/test_*.py",
+            *_in("tests/commands/operations", "campaigns/test_campaigns", "test_replay"),
+            *_in("tests/commands/operations", "test_rereading"),
+            *_in("tests/commands/operations/imports", "test_upgrade", "test_samples"),
+            *_in("tests/commands/operations/imports", "test_questions", "test_batches"),
+            *_in("tests/commands/operations/imports", "test_scores", "test_importer"),
         ),
     ),
     "claims": Area(
