@@ -99,3 +99,8 @@ def test_a_forged_resolution_closes_nothing():
     forged = {**resolution(severity="low"), "payload": resolution()["payload"]}
     found = checked(incident(), forged)["incidents"]
     assert (found["open"], [entry["id"] for entry in found["ignored"]]) == (["I"], [None])
+
+
+def test_a_revoked_subject_is_a_trigger():
+    found = checked(revokedSubjectDigests=[SUBJECT])
+    assert "subject-revoked" in [each["id"] for each in found["triggers"]]

@@ -21,8 +21,8 @@ def as_first_release(part):
     }
 
 
-def declaring(watched, by="proxy", **declared):
-    parts = watched.parts(READ)
+def declaring(watched, by="proxy", spots=(), **declared):
+    parts = watched.parts(READ, spots=spots)
     parts[0]["observer"]["declared"].update(declared)
     watched.world.append(*parts, by=by)
 
@@ -65,6 +65,24 @@ def test_only_the_same_observers_word_settles_an_earlier_doubt(watched, declared
     watched.claim().record(SEARCH)
     declaring(watched, **declared)
     assert watched.detect().status == status
+
+
+@pytest.mark.parametrize("flaw", ["a blind spot", "a correction"])
+def test_a_recording_that_is_not_sound_settles_no_doubt(watched, flaw):
+    watched.claim().record(SEARCH)
+    declaring(watched, spots=["the shell"] * (flaw == "a blind spot"), text=["query.words"])
+    if flaw == "a correction":
+        watched.world.correct(watched.world.latest("trace").seq)
+    assert "--text-argument query.words" in gaps(watched.detect())
+
+
+@pytest.mark.parametrize(
+    ("spots", "rules", "is_named"), [((), 2, True), ((), 1, False), (["the shell"], 2, False)]
+)
+def test_an_unread_argument_is_named_only_where_a_flag_would_help(watched, spots, rules, is_named):
+    watched.claim().record(("query", {"sql": "SELECT FROM ((("}, True), spots=spots)
+    said = gaps(watched.detect(head=watched.ledger.view().head, rules=rules))
+    assert ("a value in query.sql" in said) == is_named != ("arguments or SQL" in said)
 
 
 def test_a_declaration_that_was_dropped_settles_nothing(watched):
