@@ -40,6 +40,11 @@ class AgentJudgement:
     def is_reliable(self) -> bool:
         return self.verdict is not None and self.verdict.reliable
 
+    @property
+    def is_own_word(self) -> bool:
+        """Whether the policy came from the ledger's writers, and not from the reader."""
+        return self.by is not None and self.by.origin != "given"
+
 
 @dataclass(frozen=True)
 class AgentJudgements:

@@ -78,10 +78,14 @@ def diff_of(view: View, old: Subject, new: Subject, policy: Policy | None) -> Di
         **reading.stamp(DIFF_RESULT),
         "old": reading.named(before),
         "new": reading.named(after),
-        "regression": any(each["verdict"] == "worse" or each["lacks"] for each in tasks),
+        "regression": any(map(has_regressed, tasks)),
         "tasks": tasks,
     }
     return Diff(dict(members))
+
+
+def has_regressed(task: TaskDiffJson) -> bool:
+    return task["verdict"] == "worse" or task["lacks"] is not None
 
 
 def _streams_of(view: View, subject: Subject) -> Iterator[str]:

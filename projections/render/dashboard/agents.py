@@ -40,7 +40,7 @@ def agents_page(
     """`search` holds the form and the links that lead to the other agents."""
     tones = Counter(answer_badge(row.worst).tone for row in rows)
     among = f"of the {count(len(rows), 'agent')} listed below"
-    is_own_word = any(_is_own_word(row.worst) for row in rows)
+    is_own_word = any(row.worst.is_own_word for row in rows)
     figures = [
         ("Agents", f"{total:,}", "found in the ledger"),
         (
@@ -75,7 +75,7 @@ def basis(judged: AgentJudgements) -> Iterator[b.Block]:
         return
     build = ("The build ", b.Code(worst.build), " is judged") if worst.build else "Tried"
     yield b.Paragraph((build, " by ", _policy(worst.by), ". ", events))
-    if _is_own_word(worst):
+    if worst.is_own_word:
         yield b.Notice("warn", _OWN_POLICY)
     if len(judged.each) > 1:
         yield b.Paragraph(f"{len(judged.each)} of your policies apply, and it must meet them all.")
@@ -104,13 +104,9 @@ def _among(judgement: AgentJudgement, worst: AgentJudgement) -> b.Badge:
     return b.Badge("Reliable by this one alone") if is_overruled else answer_badge(judgement)
 
 
-def _is_own_word(judgement: AgentJudgement) -> bool:
-    return judgement.by is not None and judgement.by.origin != "given"
-
-
 def tempered(answer: b.Badge, judgement: AgentJudgement) -> b.Badge:
     """Any writer can commit a plan whose policy trusts only itself, so that earns no green."""
-    is_unearned = answer.tone == "good" and _is_own_word(judgement)
+    is_unearned = answer.tone == "good" and judgement.is_own_word
     return b.Badge("Reliable on its own terms") if is_unearned else answer
 
 

@@ -1,5 +1,6 @@
 """One build against another, item by item."""
 
+from ...answers.changes.diff import has_regressed
 from ...answers.changes.forms import DiffJson, ItemChange, TaskDiffJson
 from ..changes import words
 from ..dossier.words import count
@@ -11,7 +12,7 @@ _TONES: dict[ItemChange, b.Tone] = {"regressed": "bad", "unscored": "warn", "rem
 
 def diff_page(agent: str, diff: DiffJson) -> b.Page:
     old, new = (build_link(e["build"], agent, e["subjects"][0]) for e in (diff["old"], diff["new"]))
-    tasks = sorted(diff["tasks"], key=lambda task: not _is_bad(task))
+    tasks = sorted(diff["tasks"], key=lambda task: not has_regressed(task))
     headings = [name.capitalize() for name in words.DIFF_HEADINGS]
     lead: list[b.Block] = [
         b.Paragraph(words.headline(diff)),
@@ -22,13 +23,9 @@ def diff_page(agent: str, diff: DiffJson) -> b.Page:
     return b.Page("What changed", diff["new"]["build"], lead, list(map(_section, tasks)), answer)
 
 
-def _is_bad(task: TaskDiffJson) -> bool:
-    return task["verdict"] == "worse" or task["lacks"] is not None
-
-
 def _row(task: TaskDiffJson) -> list[b.Inline]:
     *cells, standing = words.task_row(task)
-    return [*cells, b.Badge(standing, "bad" if _is_bad(task) else "plain")]
+    return [*cells, b.Badge(standing, "bad" if has_regressed(task) else "plain")]
 
 
 def _section(task: TaskDiffJson) -> b.Section:
