@@ -153,3 +153,15 @@ def test_an_unfinished_part_is_shown_by_its_tests(world):
         commands.import_log(world.ledger, log, agent="bot", key=key("assessor"))
     cause, shown = only(world.currency(tasks(requiring("pytest")), "bot"), "cause", "notPassed")
     assert (cause, shown) == ("unfinished", [{"id": "app::test_gpu", "outcome": "skipped"}])
+
+
+def test_of_several_sets_only_one_without_a_whole_run_is_offered_new_questions(world):
+    def said(*sets):
+        verdict = world.currency(tasks(*(requiring(questions=each) for each in sets)))
+        pools = (each["pool"] for each in verdict.json["requirements"])
+        return [(each.get("questionSet"), bool(each["otherQuestions"])) for each in pools]
+
+    asked, gone = imported(world).json["questions"], hashed("gone")
+    imported(world, log={"asking": "new"})
+    assert said(asked) == [(None, True)]
+    assert said(asked, gone) == [(asked, False), (gone, True)]

@@ -298,3 +298,14 @@ def test_only_a_retry_that_falls_short_with_its_copies_keeps_them_recent():
         original, retry = pool(retried("II", 2), retried(marks, 1)).runs
         assert (original.held_until, original.is_remainder) == (held_until, False)
         assert retry.is_remainder == is_remainder
+
+
+@pytest.mark.parametrize(
+    ("questions", "other_task", "status"),
+    [(hashed(1), "refunds", "met"), (hashed(1), "other", "unmet"), (None, "refunds", "unmet")],
+)
+def test_only_a_set_that_the_same_task_requires_apart_is_left_out(questions, other_task, status):
+    both = requiring(questions=questions), requiring(other_task, questions=hashed(2))
+    policy = as_policy(policy_of(TRUSTED, *both))
+    runs = run("CC", results={"questions": hashed(1)}), run("II", results={"questions": hashed(2)})
+    assert Pool(policy.tasks[0], runs, policy, NOW).outcome[0] == status
