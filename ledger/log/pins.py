@@ -72,7 +72,7 @@ class Pin:
     def to_json(self) -> Json:
         return self._with(
             [
-                {"length": length, "name": name, "state": state.hex()}
+                {"name": name, "length": length, "state": state.hex()}
                 for name, (length, state) in sorted(self.streams.items())
                 if length
             ]
@@ -81,7 +81,8 @@ class Pin:
     def _with(self, streams: list[Json]) -> Json:
         audit = {"audit": self.audit} if self.audit else {}
         # Each entry's canonical bytes, end to end. A pin of some years has thousands.
-        summed = orjson.dumps(streams)[1:-1].replace(b'},{"length"', b'}{"length"')
+        listed = orjson.dumps(streams, option=orjson.OPT_SORT_KEYS)
+        summed = listed[1:-1].replace(b'},{"length"', b'}{"length"')
         summed += b"".join(map(canon, audit.values()))
         return {
             "schema": PIN,

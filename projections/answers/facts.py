@@ -18,6 +18,7 @@ _TALLY = _whole("passed", "counted", "runs")
 _POOL: _Kept = {
     **_whole("cause", "passScore", "confidence", "minItems", "by", "maxAgeSeconds", "scorers"),
     **_whole("sources", "mustPassFailed", "evidence", "tookRerun", "plannedRuns", "runsLeftOut"),
+    "questionSet": None,
     "collapse": _TALLY,
     "total": _whole("items", "required"),
     "runList": {**_RECORD, **_whole("ranAt", "passed", "counted", "items", "flaws", "leftOut")},
