@@ -101,3 +101,8 @@ def test_of_two_builds_that_one_plan_brings_neither_is_newer(world):
     attempts = [{**each, "subjectDigest": digest(build(version))} for each, version in pairs]
     world.append({**plan, "attempts": attempts})
     assert world.currency(tasks(), "bot@2").json["newerBuild"] is None
+
+
+def test_a_build_is_not_one_of_its_own_others(world):
+    world.run(FAILING)
+    assert world.currency().json["otherBuildsFellShort"] == 0

@@ -16,10 +16,9 @@ from tempfile import TemporaryDirectory
 
 from tests.torture.mutation.areas import AREAS
 from tests.torture.mutation.mutants import mutants_of
-from tests.torture.mutation.trials import ROOT, UnsoundTrialError, try_mutants
+from tests.torture.mutation.trials import ROOT, Effort, UnsoundTrialError, try_mutants
 
 REASONS = tomllib.loads(Path(__file__).with_name("survivors.toml").read_text())
-_TESTS_FOR_A_LISTED_MUTANT = 5
 
 
 def files_of(area):
@@ -53,13 +52,7 @@ def stale_keys():
 
 
 def try_area(area, files, most_tests):
-    keys = {file: keys_in(file) for file in files if file in REASONS}
-
-    def effort(mutant):
-        listed = len(reasons_for(mutant.file, mutant.key))
-        all_excused = listed and listed >= keys[mutant.file][mutant.key]
-        return _TESTS_FOR_A_LISTED_MUTANT if all_excused else most_tests
-
+    effort = Effort(lambda mutant: len(reasons_for(mutant.file, mutant.key)), most_tests)
     with TemporaryDirectory(prefix="kya-mutation-") as folder:
         tried = try_mutants(Path(folder).resolve(), files, _named_by(AREAS[area].tests), effort)
     counts = Counter(killed=sum(killed for _, killed in tried))
@@ -87,7 +80,9 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("only", nargs="*", help=f"a source file, or one of {', '.join(AREAS)}")
     parser.add_argument("--jobs", type=int, default=2, help="areas to try at once")
-    parser.add_argument("--most-tests", type=int, help="call a mutant a survivor after so many")
+    parser.add_argument(
+        "--most-tests", type=int, default=sys.maxsize, help="call a mutant a survivor after so many"
+    )
     parser.add_argument("--stale", action="store_true", help="only list reasons without a mutant")
     options = parser.parse_args()
     stale = list(stale_keys())

@@ -10,11 +10,13 @@ import sys
 import time
 import traceback
 from collections import Counter, defaultdict
+from collections.abc import Callable
 from contextlib import suppress
 from functools import cache, partial
 from importlib import import_module
 from pathlib import Path
 from tempfile import TemporaryFile
+from typing import NamedTuple
 
 import pytest
 
@@ -25,6 +27,7 @@ ROOT = Path(__file__).parents[3]
 _PACKAGES = ("ledger", "projections", "commands", "profiles")
 _PRELOADED = ("kya.", "sqlglot", "sqlite_utils", "cryptography", "nacl", "hypothesis", "loky")
 _CPU_SECONDS = 600
+_FIRST_ROUND = 5
 _CACHED = type(cache(print))
 
 
@@ -32,8 +35,23 @@ class UnsoundTrialError(Exception):
     """The tests could not say anything about a mutant."""
 
 
-def try_mutants(folder, files, tests, most_tests):
-    """Return each mutant, and whether one of its `most_tests(mutant)` likeliest tests fails."""
+class Effort(NamedTuple):
+    """`listed` gives the number of reasons for a mutant's key."""
+
+    listed: Callable
+    most_tests: int
+
+    def rounds(self):
+        """Each mutant meets a few tests before any meets many, which its reason may spare it."""
+        return sorted({min(each, self.most_tests) for each in (_FIRST_ROUND, 25, 100, sys.maxsize)})
+
+    def excuses(self, mutant, alive):
+        alike = sum((each.file, each.key) == (mutant.file, mutant.key) for each in alive)
+        return alike <= self.listed(mutant)
+
+
+def try_mutants(folder, files, tests, effort):
+    """Return each mutant, and whether a test fails on it."""
     _copy_tree(folder)
     mutants = []
     for file in files:
@@ -42,9 +60,10 @@ def try_mutants(folder, files, tests, most_tests):
         (folder / file).write_bytes(probed(source, dict(enumerate(found, len(mutants)))))
         mutants += found
     in_functions = {n: each for n, each in enumerate(mutants) if each.function != "module"}
-    killed = _in_child(partial(_session, folder, tests, _Trials(in_functions, most_tests)))
+    killed = _in_child(partial(_session, folder, tests, _Trials(in_functions, effort)))
     for number in set(range(len(mutants))) - set(in_functions):  # these act as a module loads
-        plain = _Plain(most_tests(mutants[number]))
+        is_excused = effort.excuses(mutants[number], mutants)
+        plain = _Plain(_FIRST_ROUND if is_excused else effort.most_tests)
         killed[number] = _in_child(partial(_session, folder, tests, plain, number))
     return [(mutant, killed[number]) for number, mutant in enumerate(mutants)]
 
@@ -98,8 +117,8 @@ class _Plain:
 class _Trials:
     """Collects the tests once, and forks for each mutant."""
 
-    def __init__(self, mutants, most_tests):
-        self._mutants, self._most_tests = mutants, most_tests
+    def __init__(self, mutants, effort):
+        self._mutants, self._effort = mutants, effort
         self._failure = self._homes = self.result = None
         self._hits, self._misses = Counter(), Counter()
 
@@ -114,15 +133,33 @@ class _Trials:
                 with suppress(ImportError):
                     import_module(name)
             gc.freeze()
-            self.result, self._homes = {}, [item.path.name for item in session.items]
-            for number, mutant in self._mutants.items():
-                likeliest = self._likeliest(number, noticing, seconds)[: self._most_tests(mutant)]
-                trial = partial(self._killer, number, session.items, likeliest)
-                killer = _in_child(trial) if likeliest else None
-                self._learn(mutant, likeliest, killer)
-                self.result[number] = killer is not None
-                os.write(1, f"\n{self.result[number]} {mutant.file} {mutant.name}\n".encode())
+            self._homes = [item.path.name for item in session.items]
+            self.result, tried = dict.fromkeys(self._mutants, False), defaultdict(set)
+            for limit in self._effort.rounds():
+                for number, mutant in self._mutants.items():
+                    if self.result[number] or (limit > _FIRST_ROUND and self._is_excused(mutant)):
+                        continue
+                    likeliest = self._likeliest(number, noticing, seconds)
+                    untried = [place for place in likeliest if place not in tried[number]]
+                    places = untried[: limit - len(tried[number])]
+                    tried[number].update(places)
+                    self._try(number, session.items, places)
         return True
+
+    def _is_excused(self, mutant):
+        """Whether no more of its kind are still alive than have a reason."""
+        alive = (each for number, each in self._mutants.items() if not self.result[number])
+        return self._effort.excuses(mutant, alive)
+
+    def _try(self, number, items, places):
+        """Many tests run through a file and few look at what it gives, so note which ones kill."""
+        mutant = self._mutants[number]
+        killer = _in_child(partial(self._killer, number, items, places)) if places else None
+        if killer is not None:
+            self.result[number] = True
+            self._hits[mutant.file, killer] += 1
+            self._misses.update((mutant.file, place) for place in places[: places.index(killer)])
+        os.write(1, f"\n{self.result[number]} {mutant.file} {mutant.name}\n".encode())
 
     def _survey(self, items):
         """Find the tests in which each mutant would change an answer.
@@ -154,12 +191,6 @@ class _Trials:
             return seconds[place] / rarity[place] / odds / (20 if is_its_own else 1)
 
         return sorted(noticing[number], key=cost)
-
-    def _learn(self, mutant, places, killer):
-        """Many tests run through a file, and few look at what it gives."""
-        if killer is not None:
-            self._hits[mutant.file, killer] += 1
-            self._misses.update((mutant.file, place) for place in places[: places.index(killer)])
 
     def _killer(self, number, items, places):
         import_module("probe").switch_on(number)
