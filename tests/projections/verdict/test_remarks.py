@@ -57,7 +57,11 @@ def test_incidents_are_lesser_or_set_aside(world):
 
 def test_the_runtime_is_described_once_there_is_a_recording(world):
     world.run()
-    watched = Watched(world).claim().snapshot()
+    watched = Watched(world).snapshot()
+    watched.record(READ, subject=digest(build("2")))
+    world.append(build("2"))
+    assert world.currency(watched.policy()).json["runtime"] is None
+    watched.claim()
     assert world.currency(watched.policy()).json["runtime"] is None
     watched.record(READ)
     assert world.currency(watched.policy()).json["runtime"]["status"] == "VERIFIED"

@@ -143,7 +143,7 @@ class _Trials:
                     untried = [place for place in likeliest if place not in tried[number]]
                     places = untried[: limit - len(tried[number])]
                     tried[number].update(places)
-                    self._try(number, session.items, places)
+                    self._try(number, session.items, places, seconds)
         return True
 
     def _is_excused(self, mutant):
@@ -151,10 +151,11 @@ class _Trials:
         alive = (each for number, each in self._mutants.items() if not self.result[number])
         return self._effort.excuses(mutant, alive)
 
-    def _try(self, number, items, places):
+    def _try(self, number, items, places, seconds):
         """Many tests run through a file and few look at what it gives, so note which ones kill."""
         mutant = self._mutants[number]
-        killer = _in_child(partial(self._killer, number, items, places)) if places else None
+        trial = partial(self._killer, number, items, places, seconds)
+        killer = _in_child(trial) if places else None
         if killer is not None:
             self.result[number] = True
             self._hits[mutant.file, killer] += 1
@@ -192,10 +193,16 @@ class _Trials:
 
         return sorted(noticing[number], key=cost)
 
-    def _killer(self, number, items, places):
+    def _killer(self, number, items, places, seconds):
+        """A test that a mutant sends round in circles has noticed it too."""
         import_module("probe").switch_on(number)
         resource.setrlimit(resource.RLIMIT_CPU, (_CPU_SECONDS, _CPU_SECONDS))
-        return next((place for place in places if self._fails(items[place])), None)
+        signal.signal(signal.SIGPROF, lambda *_: pytest.fail("it does not end"))
+        for place in places:
+            signal.setitimer(signal.ITIMER_PROF, 5 + 20 * seconds[place])  # of processor time
+            if self._fails(items[place]):
+                return place
+        return None
 
     def _fails(self, item):
         _clear_caches()
