@@ -120,6 +120,7 @@ class _Trials:
     def __init__(self, mutants, effort):
         self._mutants, self._effort = mutants, effort
         self._failure = self._homes = self.result = None
+        self._killed = dict.fromkeys(mutants, False)
         self._hits, self._misses = Counter(), Counter()
 
     def pytest_runtest_logreport(self, report):
@@ -134,21 +135,22 @@ class _Trials:
                     import_module(name)
             gc.freeze()
             self._homes = [item.path.name for item in session.items]
-            self.result, tried = dict.fromkeys(self._mutants, False), defaultdict(set)
+            tried = defaultdict(set)
             for limit in self._effort.rounds():
                 for number, mutant in self._mutants.items():
-                    if self.result[number] or (limit > _FIRST_ROUND and self._is_excused(mutant)):
+                    if self._killed[number] or (limit > _FIRST_ROUND and self._is_excused(mutant)):
                         continue
                     likeliest = self._likeliest(number, noticing, seconds)
                     untried = [place for place in likeliest if place not in tried[number]]
                     places = untried[: limit - len(tried[number])]
                     tried[number].update(places)
                     self._try(number, session.items, places, seconds)
+            self.result = self._killed
         return True
 
     def _is_excused(self, mutant):
         """Whether no more of its kind are still alive than have a reason."""
-        alive = (each for number, each in self._mutants.items() if not self.result[number])
+        alive = (each for number, each in self._mutants.items() if not self._killed[number])
         return self._effort.excuses(mutant, alive)
 
     def _try(self, number, items, places, seconds):
@@ -157,10 +159,10 @@ class _Trials:
         trial = partial(self._killer, number, items, places, seconds)
         killer = _in_child(trial) if places else None
         if killer is not None:
-            self.result[number] = True
+            self._killed[number] = True
             self._hits[mutant.file, killer] += 1
             self._misses.update((mutant.file, place) for place in places[: places.index(killer)])
-        os.write(1, f"\n{self.result[number]} {mutant.file} {mutant.name}\n".encode())
+        os.write(1, f"\n{self._killed[number]} {mutant.file} {mutant.name}\n".encode())
 
     def _survey(self, items):
         """Find the tests in which each mutant would change an answer.
