@@ -1,4 +1,5 @@
 import itertools
+from dataclasses import replace
 
 import pytest
 from hypothesis import given
@@ -6,6 +7,8 @@ from hypothesis import strategies as st
 
 from kya.ledger import Ledger, RefusedError, canon
 from kya.ledger.format.errors import NotInSliceError
+from kya.ledger.log.views import Shortcut
+from kya.ledger.proofs.streams import StreamTip
 from tests.ledger.support import (
     contents,
     hashed,
@@ -106,3 +109,26 @@ def test_mentions_finds_the_events_that_have_or_name_a_digest(ledger, heads, tmp
             }
             for digest, seqs in expected.items():
                 assert [found.seq for found in source.mentions(view, digest)] == seqs
+
+
+def test_a_shortcut_reads_for_itself_and_is_told_whether_its_head_is_the_newest(tmp_path):
+    told = []
+
+    class Nothing(Shortcut):
+        def __call__(self, _view):
+            return [stream("a")]
+
+        def read(self, reader):
+            told.append(reader.is_at_newest_head)
+            return reader.view
+
+    with new_ledger(tmp_path) as ledger:
+        view = ledger.view(Nothing())
+        ledger.view(Nothing(), head=view.head)
+    assert (told, stream("a") in view.streams) == ([True, False], False)
+
+
+def test_a_writer_expects_the_lengths_of_unread_streams_unless_it_names_its_own(tmp_path):
+    with new_ledger(tmp_path) as ledger:
+        view = replace(ledger.view(reading("a")), unread={stream("b"): StreamTip()})
+    assert (view.lengths()[stream("b")], view.lengths(stream("a"))) == (0, {stream("a"): 0})
