@@ -24,6 +24,7 @@ AREAS = {
             *_in("tests/ledger/log", "test_views", "test_authority", "test_pins"),
             *_in("tests/ledger/log", "test_upgrades", "test_headers"),
             *_in("tests/ledger/exchange", "test_mirror"),
+            *_in("tests/commands/operations/privacy", "test_refusals"),
         ),
     ),
     "common-records": Area(
