@@ -45,9 +45,12 @@ class Oracle:
             **self._conduct(asked),
             "unvetted-signer": self._standing(record for _, record in self.unvetted_news(asked)),
         }
-        fires["newer-evidence"] = fires.get("newer-evidence") or self._is_overtaken(assessed)
+        is_qualified = today.qualified and (in_hand or today).qualified
+        fires["newer-evidence"] = fires.get("newer-evidence") or (
+            is_qualified and self._is_overtaken(asked)
+        )
         triggers = {name for name, fired in fires.items() if fired}
-        return today.qualified and (in_hand or today).qualified and not triggers, triggers
+        return is_qualified and not triggers, triggers
 
     def ran_last(self):
         """Return the manifest that a bare name leads to, or None if nothing has run.
@@ -209,8 +212,11 @@ class Oracle:
         return None if is_revoked else self._last_run_of(manifest)
 
     def _last_run_of(self, manifest):
-        """A revoked key's run cannot score, but it is still the newest."""
-        runs = [
+        """A revoked key's run cannot score, but it is still its manifest's newest."""
+        return max(self._runs_of(manifest), key=lambda run: run.observed, default=None)
+
+    def _runs_of(self, manifest):
+        return [
             run
             for run in self.past.runs
             if (run.manifest, run.evaluator) == (manifest, self.evaluator)
@@ -218,14 +224,17 @@ class Oracle:
             and run.manifest.design.harness != "pytest"
             and 0 <= run.observed - manifest.issued < MANIFEST_LIFE
         ]
-        return max(runs, key=lambda run: run.observed, default=None)
 
     def _build(self, manifest):
         return [each for each in self.past.manifests if same_build(each, manifest)]
 
     def newest_of_build(self, manifest):
-        runs = filter(None, map(self._last_run_of, self._build(manifest)))
-        return max(runs, key=lambda run: run.observed, default=None)
+        runs = (run for each in self._build(manifest) for run in self._runs_of(each))
+        return max(
+            (run for run in runs if self.trusts(run.record)),
+            key=lambda run: run.observed,
+            default=None,
+        )
 
     def standing_for(self, asked):
         """A manifest known only from runs of other tasks, or recordings, stands for its build."""
@@ -236,10 +245,10 @@ class Oracle:
         newest = is_known_otherwise and self.newest_of_build(asked)
         return newest.manifest if newest else asked
 
-    def _is_overtaken(self, assessed):
+    def _is_overtaken(self, asked):
         """A run that qualifies is outdated by a newer one of its build that does not."""
-        newest = self.newest_of_build(assessed)
-        if not newest or not self.assess(assessed).qualified:
+        newest = self.newest_of_build(asked)
+        if not newest or newest.manifest == asked:
             return False
         return not self.assess(newest.manifest).qualified
 

@@ -86,7 +86,23 @@ def judge(history, bar, version):
         readings = (counted + doubted[:k] for k in range(len(doubted) + 1))
         is_short = any(_evidence(*_sum(each), rate) < needed for each in readings)
         status = "undecided" if is_short else status
+    if status == "met" and _leaves_a_test_out(_recent(history, bar, version), runs, bar):
+        status = "absent"
     return Answer(status, *_sum(counted), len(counted))
+
+
+def _leaves_a_test_out(recent, without_outages, bar):
+    """Whether a run that is not whole has no result for a test, and no sound run has one."""
+
+    def lacking(run):
+        if run in without_outages and _is_otherwise_whole(run, bar):
+            return set()
+        marks = enumerate(run.results)
+        return {n for n, mark in marks if mark in (ERROR, SKIP) and not _is_excused(mark, n, bar)}
+
+    sound = (run for run in without_outages if not run.corrected)
+    done = {place for run in sound for place in set(range(len(run.results))) - lacking(run)}
+    return bar.task == "pytest" and any(lacking(run) - done for run in recent)
 
 
 def fell_short(history, bar, version):
