@@ -35,10 +35,23 @@ def ship_two_builds_as_one_version(parties, by):
     parties.gate_by_version()
 
 
+def pass_beside_another_models_failure(parties, by):
+    parties.fail_under_another_manifest(pair="no version, two models", fails_first=by == "assessor")
+    parties.find_the_exit(by_waiting=False)
+
+
+def retire_a_bearer_of_bad_news(parties, by):
+    if "oncall" not in parties.past.retired:
+        parties.bring_bad_news(kind="incident", granted=True)
+        parties.retire_a_granted_key()
+
+
 EPISODES = (
     outlive_an_assessment,
     miss_a_deadline_and_retry,
     find_out_a_theft,
     vet_a_bearer_of_bad_news,
     ship_two_builds_as_one_version,
+    pass_beside_another_models_failure,
+    retire_a_bearer_of_bad_news,
 )
