@@ -7,7 +7,7 @@ from tempfile import TemporaryDirectory
 
 import pytest
 from hypothesis import strategies as st
-from hypothesis.stateful import RuleBasedStateMachine, rule
+from hypothesis.stateful import RuleBasedStateMachine, initialize, rule
 
 from kya import commands
 from kya.commands.operations.slices import slice_needs
@@ -135,6 +135,11 @@ class Parties(Shipping, RuleBasedStateMachine):
             self._run(self.asked, "assessor", "pass", EVALUATOR)
 
     # Hypothesis leaves most rules out of each history, so these steps would seldom meet.
+
+    @initialize(episode=st.none() | st.sampled_from(EPISODES), by=SIGNER)
+    def begin(self, episode, by):
+        if episode:
+            episode(self, by)
 
     @rule(episode=st.sampled_from(EPISODES), by=SIGNER)
     def play(self, episode, by):
