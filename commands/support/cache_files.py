@@ -33,5 +33,6 @@ class CacheFile:
 
     def write(self, content: bytes) -> None:
         if self._path.is_absolute():
-            with suppress(KyaError), writing(self._path, replace=True, private=True) as file:
+            saving = writing(self._path, replace=True, private=True, durable=False)
+            with suppress(KyaError), saving as file:
                 file.write(sha256(self._name + content) + content)

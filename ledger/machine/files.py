@@ -83,9 +83,14 @@ def write_json(path: Path, value: Any, *, replace: bool = False, private: bool =
 
 
 @contextmanager
-def writing(path: Path, *, replace: bool = False, private: bool = False) -> Iterator[BinaryIO]:
-    """Yield a file that appears at `path`, whole and on disk, only if the block succeeds."""
-    with os_errors(f"write {path}"), _drafting(path, replace, private) as file:
+def writing(
+    path: Path, *, replace: bool = False, private: bool = False, durable: bool = True
+) -> Iterator[BinaryIO]:
+    """Yield a file that appears at `path`, whole and on disk, only if the block succeeds.
+
+    One that is not `durable` does not wait for the disk, so a power cut may damage it.
+    """
+    with os_errors(f"write {path}"), _drafting(path, replace, private, durable) as file:
         yield file
 
 
@@ -99,7 +104,7 @@ def os_errors(action: str) -> Iterator[None]:
 
 
 @contextmanager
-def _drafting(path: Path, replace: bool, private: bool) -> Iterator[BinaryIO]:
+def _drafting(path: Path, replace: bool, private: bool, durable: bool) -> Iterator[BinaryIO]:
     if not replace and path.exists():
         raise RefusedError(f"{path} already exists; remove it or choose another name")
     if replace:
@@ -112,15 +117,17 @@ def _drafting(path: Path, replace: bool, private: bool) -> Iterator[BinaryIO]:
     try:
         with open(draft, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
             yield file
-            file.flush()
-            os.fsync(file.fileno())
+            if durable:
+                file.flush()
+                os.fsync(file.fileno())
         if replace:
             draft.replace(path)
         else:
             os.link(draft, path)
     finally:
         draft.unlink(missing_ok=True)
-    sync_folder(path.parent)
+    if durable:
+        sync_folder(path.parent)
 
 
 def prepare_secret_file(path: Path) -> None:
