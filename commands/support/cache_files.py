@@ -1,12 +1,10 @@
 """Files in the user's own cache folder. One that is lost or damaged only costs time."""
 
-import os
 from contextlib import suppress
-from pathlib import Path
 
 from ...ledger.format.canonical import sha256
 from ...ledger.format.errors import KyaError
-from ...ledger.machine.files import writing
+from ...ledger.machine.files import user_folder, writing
 
 _CHECKSUM_BYTES = 32
 # Raise it whenever what is saved changes in form or in meaning.
@@ -17,11 +15,8 @@ class CacheFile:
     """Never beside a ledger or a pin: others write and hand out those, and this is believed."""
 
     def __init__(self, kind: str, *names: str) -> None:
-        folder = os.environ.get("XDG_CACHE_HOME", "")
-        if not Path(folder).is_absolute():
-            folder = os.path.expanduser("~/.cache")  # noqa: PTH111 - Path raises without a home
         self._name = sha256("\0".join([_FORM, *names]).encode(errors="surrogatepass"))
-        self._path = Path(folder, "kya-ledger", kind, self._name.hex())
+        self._path = user_folder("XDG_CACHE_HOME", "~/.cache") / kind / self._name.hex()
 
     def read(self) -> bytes | None:
         with suppress(OSError):

@@ -130,6 +130,13 @@ def _drafting(path: Path, replace: bool, private: bool, durable: bool) -> Iterat
         sync_folder(path.parent)
 
 
+def user_folder(variable: str, default: str) -> Path:
+    """Return our folder under an XDG one. It is relative only for a user who has no home."""
+    given = os.environ.get(variable, "")
+    home = os.path.expanduser(default)  # noqa: PTH111 - Path raises without a home
+    return Path(given if Path(given).is_absolute() else home, "kya-ledger")
+
+
 def prepare_secret_file(path: Path) -> None:
     """Have git ignore a new file that must never be committed. Call it before writing the file."""
     if not path.exists():  # or writing will refuse, and the file is not ours to hide

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from ..format.canonical import sha256
 from ..format.errors import RollbackError
+from ..machine.files import user_folder
 from ..machine.gitignore import keep_out_of_git, pattern_for
 
 _MARK = re.compile(r"(\d+)-([0-9a-f]{64})")
@@ -41,11 +42,8 @@ def in_state_folder(ledger_id: str, folder: Path) -> list[Path]:
 
     It goes with the folder's path, so a ledger that was moved or copied starts afresh there.
     """
-    state = os.environ.get("XDG_STATE_HOME", "")
-    if not Path(state).is_absolute():
-        state = os.path.expanduser("~/.local/state")  # noqa: PTH111 - Path raises without a home
     place = sha256(os.fsencode(folder.resolve())).hex()[:16]
-    marks = Path(state, "kya-ledger", "marks", f"{ledger_id}-{place}")
+    marks = user_folder("XDG_STATE_HOME", "~/.local/state") / "marks" / f"{ledger_id}-{place}"
     try:
         MarkFolder(marks).furthest()
     except OSError:  # another user's home, as under sudo

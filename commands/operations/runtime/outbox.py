@@ -11,7 +11,7 @@ from typing import NamedTuple, cast
 from ....ledger.format.canonical import Json, digest
 from ....ledger.format.errors import KyaError, RefusedError, StorageError
 from ....ledger.ledger import Ledger
-from ....ledger.machine.files import make_private_folder, os_errors, write_json
+from ....ledger.machine.files import make_private_folder, os_errors, user_folder, write_json
 from ....ledger.records.kya import Manifest
 from ....projections.evidence.builds import build_name
 
@@ -104,13 +104,10 @@ def require_delivered(waiting: Iterable[WaitingRun], build: str) -> None:
 
 def _folders(ledger: Ledger) -> list[Path]:
     """The user's own folder comes second, for when the ledger's is what takes nothing."""
-    state = os.environ.get("XDG_STATE_HOME", "")
-    if not Path(state).is_absolute():
-        state = os.path.expanduser("~/.local/state")  # noqa: PTH111 - Path raises without a home
     # A copy of a folder has the same ledger id, and must not take the original's records.
     is_folder = "://" not in ledger.name
     place = digest(os.fsencode(ledger.path.resolve()).hex())[:16] if is_folder else "remote"
-    users = Path(state, "kya-ledger", _FOLDER, place)
+    users = user_folder("XDG_STATE_HOME", "~/.local/state") / _FOLDER / place
     return [ledger.path / _FOLDER, *([users] if users.is_absolute() else [])]
 
 
